@@ -1,0 +1,12 @@
+use std::env;
+
+fn main() {
+    // `include_dir!` cannot tell cargo that the embedded spec changed.
+    println!("cargo::rerun-if-changed=spec");
+
+    // Set here and not in RUSTFLAGS, which `cargo fuzz` replaces.
+    println!("cargo::rerun-if-env-changed=Z3_LIBRARY_PATH_OVERRIDE");
+    if let Ok(folder) = env::var("Z3_LIBRARY_PATH_OVERRIDE") {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
+}

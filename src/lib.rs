@@ -1,0 +1,4 @@
+//! Differential fuzzing and verification for AMD's GPU instruction sets.
+
+mod diagnostic;
+mod input;
