@@ -2,3 +2,5 @@
 
 mod diagnostic;
 mod input;
+mod smt;
+mod term;

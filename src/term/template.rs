@@ -1,0 +1,173 @@
+//! Terms frozen into a tape, to be rebuilt with other values for their variables.
+
+use rustc_hash::FxHashMap;
+
+use super::{Node, Term, Terms, fold};
+
+/// A function from variables to terms that belongs to no pool.
+///
+/// The tape's slots hold the constants, then the arguments, then one result for each step.
+#[derive(Clone, Debug)]
+pub struct Template {
+    constants: Vec<Term>,
+    variables: Vec<(String, u32)>,
+    steps: Vec<Step>,
+    roots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    index: u32,
+    width: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    node: Node<Slot>,
+    width: u32,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Scratch {
+    numbers: Vec<u128>,
+    terms: Vec<Term>,
+}
+
+impl Template {
+    pub fn new(terms: &Terms, roots: &[Term]) -> Template {
+        let (variables, operations): (Vec<_>, Vec<_>) = terms
+            .reachable(roots)
+            .into_iter()
+            .partition(|(_, node)| matches!(node, Node::Variable(_)));
+
+        let mut constants = roots.to_vec();
+        for (_, node) in &operations {
+            node.map(|operand| constants.push(operand));
+        }
+        constants.retain(|term| term.as_constant().is_some());
+        constants.sort_unstable();
+        constants.dedup();
+
+        let symbolic = variables.iter().chain(&operations).map(|(term, _)| term);
+        let indices: FxHashMap<&Term, u32> = constants.iter().chain(symbolic).zip(0..).collect();
+        let slot = |term: Term| Slot {
+            index: indices[&term],
+            width: term.width,
+        };
+        Template {
+            variables: variables
+                .iter()
+                .filter_map(|&(term, _)| Some((terms.name(term)?.to_owned(), term.width)))
+                .collect(),
+            steps: operations
+                .iter()
+                .map(|(term, node)| Step {
+                    node: node.map(slot),
+                    width: term.width,
+                })
+                .collect(),
+            roots: roots.iter().copied().map(slot).collect(),
+            constants,
+        }
+    }
+
+    /// The name and width of each variable that the roots use, in order of creation.
+    pub fn variables(&self) -> &[(String, u32)] {
+        &self.variables
+    }
+
+    /// Replaces the contents of `results` with the roots, given one argument for each variable.
+    pub fn apply(&self, into: &mut Terms, arguments: &[Term], results: &mut Vec<Term>) {
+        assert_eq!(arguments.len(), self.variables.len());
+        let mut concrete = true;
+        for (argument, (name, width)) in arguments.iter().zip(&self.variables) {
+            assert_eq!(argument.width, *width, "width of {name}");
+            concrete &= argument.as_constant().is_some();
+        }
+        results.clear();
+        if concrete {
+            self.evaluate(&mut into.scratch.numbers, arguments, results);
+        } else {
+            self.rebuild(into, arguments, results);
+        }
+    }
+
+    /// The hot path of concrete runs: bare numbers, and no checks of width.
+    fn evaluate(&self, slots: &mut Vec<u128>, arguments: &[Term], results: &mut Vec<Term>) {
+        slots.clear();
+        let number = |term: &Term| term.as_constant().unwrap_or_default();
+        slots.extend(self.constants.iter().map(number));
+        slots.extend(arguments.iter().map(number));
+        for step in &self.steps {
+            let get = |slot: Slot| slots[slot.index as usize];
+            let value = match step.node {
+                Node::Unary(op, a) => fold::unary(op, get(a), a.width),
+                Node::Binary(op, a, b) => fold::binary(op, get(a), get(b), a.width),
+                Node::Ite(c, a, b) => get(if get(c) != 0 { a } else { b }),
+                Node::Extract { from, low } => get(from) >> low & fold::mask(step.width),
+                Node::Concat { high, low } => get(high) << low.width | get(low),
+                Node::SignExtend(a) => {
+                    fold::signed(get(a), a.width) as u128 & fold::mask(step.width)
+                }
+                Node::Variable(_) => unreachable!("variables are not steps"),
+            };
+            slots.push(value);
+        }
+        let result = |root: &Slot| Term::constant(slots[root.index as usize], root.width);
+        results.extend(self.roots.iter().map(result));
+    }
+
+    fn rebuild(&self, into: &mut Terms, arguments: &[Term], results: &mut Vec<Term>) {
+        let mut slots = std::mem::take(&mut into.scratch.terms);
+        slots.clear();
+        slots.extend_from_slice(&self.constants);
+        slots.extend_from_slice(arguments);
+        for step in &self.steps {
+            let node = step.node.map(|slot| slots[slot.index as usize]);
+            slots.push(into.build(node, step.width));
+        }
+        results.extend(self.roots.iter().map(|root| slots[root.index as usize]));
+        into.scratch.terms = slots;
+    }
+}
+
+impl Terms {
+    #[inline]
+    pub(super) fn build(&mut self, node: Node, width: u32) -> Term {
+        match node {
+            Node::Unary(op, a) => self.unary(op, a),
+            Node::Binary(op, a, b) => self.binary(op, a, b),
+            Node::Ite(c, a, b) => self.ite(c, a, b),
+            Node::Extract { from, low } => self.extract(from, low + width - 1, low),
+            Node::Concat { high, low } => self.concat(high, low),
+            Node::SignExtend(a) => self.sign_extend(a, width),
+            Node::Variable(_) => unreachable!("variables are made by name"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn takes_only_the_variables_in_use() {
+        let mut terms = Terms::new();
+        let [a, b, c] = ["a", "b", "c"].map(|name| terms.var(name, 8));
+        let nothing = terms.sub(b, b);
+        let difference = terms.sub(c, a);
+        let template = Template::new(&terms, &[difference, nothing, a]);
+        assert_eq!(template.variables(), [("a".into(), 8), ("c".into(), 8)]);
+
+        let byte = |value| Term::constant(value, 8);
+        let mut other = Terms::new();
+        let mut results = vec![Term::TRUE];
+        template.apply(&mut other, &[byte(3), byte(1)], &mut results);
+        assert_eq!(results, [byte(0xfe), byte(0), byte(3)]);
+        assert!(other.nodes.is_empty(), "constants were interned");
+
+        let x = other.var("x", 8);
+        template.apply(&mut other, &[byte(0), x], &mut results);
+        assert_eq!(results, [x, byte(0), byte(0)]);
+    }
+}
