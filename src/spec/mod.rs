@@ -1,0 +1,194 @@
+//! The instruction sets as data: reads `spec/`, and type-checks its semantics.
+//!
+//! Loading only parses. What a table means is up to the codec, and an opcode's semantics are
+//! checked when first used, so that start-up stays short however large the spec grows.
+
+mod family;
+mod files;
+mod line;
+mod meaning;
+mod opcode;
+mod parser;
+mod syntax;
+mod target;
+mod token;
+mod types;
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::ensure;
+use rustc_hash::FxHashMap;
+
+pub use files::File;
+pub use line::{Line, Result, Span};
+pub use meaning::{Meaning, Place};
+pub use opcode::OpcodeDeclaration;
+pub use syntax::{BinaryOp, Directive, Expr, ExprKind, Name, UnaryOp};
+pub use target::Target;
+pub use types::{Kind, Parameter, Type};
+
+use line::Block;
+use parser::Parser;
+
+/// The kinds of declaration whose lines are all directives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Section {
+    Generation,
+    Feature,
+    Registers,
+    Class,
+    Names,
+    Trait,
+    Format,
+    Group,
+    Form,
+    Encoding,
+    Freedom,
+}
+
+const SECTIONS: [(&str, Section); 11] = [
+    ("generation", Section::Generation),
+    ("feature", Section::Feature),
+    ("registers", Section::Registers),
+    ("class", Section::Class),
+    ("names", Section::Names),
+    ("trait", Section::Trait),
+    ("format", Section::Format),
+    ("group", Section::Group),
+    ("form", Section::Form),
+    ("encoding", Section::Encoding),
+    ("freedom", Section::Freedom),
+];
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub name: Name,
+    /// Its first argument is the name.
+    pub header: Directive,
+    pub body: Vec<Directive>,
+}
+
+#[derive(Debug, Default)]
+pub struct Spec {
+    files: Vec<File>,
+    is_embedded: bool,
+    sections: [Vec<Declaration>; SECTIONS.len()],
+    positions: [FxHashMap<Name, usize>; SECTIONS.len()],
+    functions: FxHashMap<Name, Block>,
+    opcodes: Vec<OpcodeDeclaration>,
+}
+
+impl Spec {
+    pub fn embedded() -> Arc<Spec> {
+        static EMBEDDED: LazyLock<Arc<Spec>> = LazyLock::new(|| {
+            let spec = Spec::parse(files::embedded()).unwrap_or_else(|error| panic!("{error}"));
+            Arc::new(Spec {
+                is_embedded: true,
+                ..spec
+            })
+        });
+        EMBEDDED.clone()
+    }
+
+    pub fn read(folder: &Path) -> anyhow::Result<Arc<Spec>> {
+        let spec = Spec::parse(files::read(folder)?)?;
+        ensure!(
+            !spec.opcodes.is_empty(),
+            "{} is not a spec: no .isa file in it declares an opcode",
+            folder.display()
+        );
+        Ok(Arc::new(spec))
+    }
+
+    pub fn parse(mut files: Vec<File>) -> Result<Spec> {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut blocks = Vec::new();
+        for file in files.iter().filter(|file| file.path.ends_with(".isa")) {
+            line::split_blocks(&file.display_path, &file.text, &mut blocks)?;
+        }
+        let mut spec = Spec {
+            files,
+            ..Spec::default()
+        };
+        for block in family::expand(blocks)? {
+            spec.declare(block)?;
+        }
+        Ok(spec)
+    }
+
+    /// The embedded spec has passed the tests, so it needs no checking when it is loaded.
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
+    }
+
+    /// Every file, the rules and the models of LLVM included.
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    pub fn opcodes(&self) -> &[OpcodeDeclaration] {
+        &self.opcodes
+    }
+
+    pub fn section(&self, section: Section) -> impl Iterator<Item = &Declaration> {
+        self.sections[section as usize].iter()
+    }
+
+    pub fn find(&self, section: Section, name: &str) -> Option<&Declaration> {
+        let position = self.positions[section as usize].get(name)?;
+        Some(&self.sections[section as usize][*position])
+    }
+
+    /// The declaration that `name`, a part of `line`, refers to.
+    pub fn lookup(&self, section: Section, line: &Directive, name: &Expr) -> Result<&Declaration> {
+        let word = line.word_of(name)?;
+        self.find(section, word).ok_or_else(|| {
+            let (keyword, _) = SECTIONS[section as usize];
+            line.error_at(name, format!("no `{keyword}` is called `{word}`"))
+        })
+    }
+
+    fn declare(&mut self, block: Block) -> Result<()> {
+        let header = block.header.clone();
+        let is_repeated = match header.first_word() {
+            "op" => {
+                self.opcodes.push(OpcodeDeclaration::read(block)?);
+                false
+            }
+            "fn" => {
+                let name = header.text["fn".len()..]
+                    .split('(')
+                    .next()
+                    .unwrap_or_default();
+                self.functions.insert(name.trim().into(), block).is_some()
+            }
+            keyword => {
+                let Some(&(_, section)) = SECTIONS.iter().find(|(word, _)| *word == keyword) else {
+                    let message = format!("`{keyword}` does not start a declaration");
+                    return Err(header.error(&header.span_of(keyword), message));
+                };
+                let declaration = read_declaration(&block)?;
+                let declarations = &mut self.sections[section as usize];
+                let name = declaration.name.clone();
+                let earlier = self.positions[section as usize].insert(name, declarations.len());
+                declarations.push(declaration);
+                earlier.is_some()
+            }
+        };
+        if is_repeated {
+            return Err(header.whole_error("this name is already declared"));
+        }
+        Ok(())
+    }
+}
+
+fn read_declaration(block: &Block) -> Result<Declaration> {
+    let header = Parser::new(&block.header).directive()?;
+    let body = block.body.iter().map(|line| Parser::new(line).directive());
+    Ok(Declaration {
+        name: header.word(0)?.into(),
+        header,
+        body: body.collect::<Result<_>>()?,
+    })
+}
