@@ -1,3 +1,3 @@
-fn main() {
-    println!("{}", z3::full_version());
+fn main() -> std::process::ExitCode {
+    wavecheck::main()
 }

@@ -1,0 +1,114 @@
+//! The command line: arguments, output and exit codes.
+
+mod asm;
+mod disasm;
+mod options;
+mod output;
+mod run;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::smt;
+use options::Global;
+use output::Output;
+
+#[derive(Parser)]
+#[command(version, about)]
+#[command(
+    after_help = "Exit codes: 0 nothing wrong, 1 something wrong was found, \
+    2 the command could not do its job, 3 something was left unknown or unsupported."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Assemble llvm-mc's syntax to bytes
+    Asm(asm::Arguments),
+    /// Disassemble bytes
+    Disasm(disasm::Arguments),
+    /// Run execution vectors
+    Run(run::Arguments),
+}
+
+/// What a command that did its job found. A later variant outweighs an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Clean,
+    Incomplete,
+    Found,
+}
+
+impl Status {
+    fn new(is_anything_wrong: bool, is_anything_left: bool) -> Status {
+        match (is_anything_wrong, is_anything_left) {
+            (true, _) => Status::Found,
+            (false, true) => Status::Incomplete,
+            (false, false) => Status::Clean,
+        }
+    }
+}
+
+/// Runs the `wavecheck` program on the arguments of this process.
+pub fn main() -> ExitCode {
+    let Arguments { command, global } =
+        Arguments::parse_from(std::env::args_os().map(with_two_dashes));
+    match dispatch(command, &global) {
+        Ok(Status::Clean) => ExitCode::SUCCESS,
+        Ok(Status::Found) => ExitCode::from(1),
+        Ok(Status::Incomplete) => ExitCode::from(3),
+        Err(error) => {
+            let io_error = error.downcast_ref::<io::Error>();
+            if io_error.is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+                eprintln!("error: {error:#}");
+            }
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command, global: &Global) -> Result<Status> {
+    if let Some(jobs) = global.jobs {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs.get())
+            .build_global()?;
+    }
+    let mut output = Output::new(global.json);
+    let status = match command {
+        Command::Asm(arguments) => asm::run(arguments, global, &mut output),
+        Command::Disasm(arguments) => disasm::run(arguments, global, &mut output),
+        Command::Run(arguments) => run::run(arguments, global, &mut output),
+    };
+    output.flush()?;
+    status
+}
+
+/// LLVM's tools spell these with one dash, and their users' fingers do too.
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if text.starts_with("-mcpu") || text.starts_with("-mattr") => {
+            format!("-{text}").into()
+        }
+        _ => argument,
+    }
+}
+
+/// For the commands that call the solver.
+fn warn_if_z3_is_unsupported() {
+    if !smt::is_supported() {
+        let [major, minor, patch] = smt::OLDEST_SUPPORTED;
+        eprintln!(
+            "warning: z3 {} is unsupported; use {major}.{minor}.{patch} or later, as `make build` does",
+            smt::version()
+        );
+    }
+}

@@ -1,0 +1,44 @@
+//! Instructions that issue together: all of them read their sources before any writes.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::decode::DecodeError;
+use super::group::ALU_CLAUSE;
+use super::inst::Inst;
+use super::isa::Isa;
+
+/// GCN has one kind of code, with no name.
+pub const MAIN_CLAUSE: &str = "";
+
+/// One GCN instruction, or an R600 ALU group.
+#[derive(Clone, Debug)]
+pub struct Bundle<'a> {
+    pub insts: SmallVec<[Inst<'a>; 1]>,
+    /// In bytes, with the literals.
+    pub size: usize,
+}
+
+impl Isa {
+    /// The kind of code that the engines run.
+    pub fn executable_clause(&self) -> &'static str {
+        if self.has_clause(ALU_CLAUSE) {
+            ALU_CLAUSE
+        } else {
+            MAIN_CLAUSE
+        }
+    }
+
+    /// What runs next, from the start of `code`.
+    pub fn fetch(&self, code: &[u8]) -> Result<Bundle<'_>, DecodeError<'_>> {
+        let clause = self.executable_clause();
+        let first = self.decode_in(clause, code)?;
+        let bundle = Bundle {
+            insts: smallvec![first],
+            size: first.size(),
+        };
+        if clause == ALU_CLAUSE {
+            return self.complete_group(bundle, code);
+        }
+        Ok(bundle)
+    }
+}

@@ -1,0 +1,155 @@
+//! Inline constants and literals: what each is worth to an operand of a given type.
+
+use half::{bf16, f16};
+
+use super::options::Options;
+use super::scanner::Number;
+use crate::spec::{Kind, Name, Result, Type};
+
+#[derive(Debug)]
+pub struct InlineFloat {
+    pub selector: u32,
+    pub text: Name,
+    /// For a 64-bit operand.
+    pub wide_text: Name,
+    half: u64,
+    brain: u64,
+    single: u64,
+    double: u64,
+}
+
+impl InlineFloat {
+    pub fn read(selector: u32, options: &Options<'_>) -> Result<InlineFloat> {
+        let line = options.line;
+        let text = line.word(1)?;
+        let wide_text = line.word(2).unwrap_or(text);
+        let value: f64 = wide_text
+            .parse()
+            .map_err(|_| line.error("expected a decimal float"))?;
+        let brain = options.number("bf16")?;
+        Ok(InlineFloat {
+            selector,
+            text: text.into(),
+            wide_text: wide_text.into(),
+            half: f16::from_f64(value).to_bits().into(),
+            brain: brain
+                .unwrap_or(bf16::from_f64(value).to_bits().into())
+                .into(),
+            single: (value as f32).to_bits().into(),
+            double: value.to_bits(),
+        })
+    }
+}
+
+/// How an operand reads constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConstantType {
+    kind: Kind,
+    element_bits: u32,
+    /// 16, 32 or 64. A packed pair of halves is one value; wider vectors repeat an element.
+    pub bits: u32,
+    /// An inline float fills both halves of a pair, and not only the lower one.
+    fills_both_halves: bool,
+}
+
+impl ConstantType {
+    pub fn new(ty: Type, size: u32, fills_both_halves: bool) -> Self {
+        let (element_bits, bits) = match (ty.element_bits, size) {
+            (16, 16) => (16, 16),
+            (16, _) => (16, 32),
+            (64, _) | (1, 64) => (64, 64),
+            _ => (32, 32),
+        };
+        ConstantType {
+            kind: ty.kind,
+            element_bits,
+            bits,
+            fills_both_halves,
+        }
+    }
+
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits)
+    }
+
+    pub fn integer(self, value: i8) -> u64 {
+        value as u64 & self.mask()
+    }
+
+    /// The small integer that these bits are, if they are one.
+    pub fn as_small_integer(self, bits: u64) -> Option<i64> {
+        let unused = 64 - self.bits;
+        Some((bits << unused) as i64 >> unused).filter(|value| (-16..=64).contains(value))
+    }
+
+    /// What a 16-bit integer operand makes of an inline float differs between generations.
+    pub fn float(self, float: &InlineFloat) -> Option<u64> {
+        let copies = if self.fills_both_halves { 0x1_0001 } else { 1 };
+        match (self.element_bits, self.kind) {
+            (16, Kind::Float) => Some(float.half * copies),
+            (16, Kind::BrainFloat) => Some(float.brain * copies),
+            (64, _) => Some(float.double),
+            _ => (self.bits == 32).then_some(float.single),
+        }
+    }
+
+    /// Whether `number`, as written, is this inline float.
+    pub fn spells(self, number: Number, bits: u64, float: &InlineFloat) -> bool {
+        match (self.float(float), number) {
+            (None, Number::Float(_)) => bits == float.half,
+            (None, Number::Integer(_)) => false,
+            (Some(value), _) => value == bits,
+        }
+    }
+
+    /// The value of a 32-bit literal (RDNA3 §4.1, literal constants).
+    pub fn widen(self, literal: u32) -> u64 {
+        match (self.bits, self.kind) {
+            (64, Kind::Float) => u64::from(literal) << 32,
+            (64, Kind::Signed) => literal as i32 as u64,
+            _ => u64::from(literal) & self.mask(),
+        }
+    }
+
+    /// The 32-bit literal with this value.
+    pub fn narrow(self, bits: u64) -> Option<u32> {
+        let mut halves = [bits as u32, (bits >> 32) as u32].into_iter();
+        halves.find(|&literal| self.widen(literal) == bits)
+    }
+
+    /// The operand's bits for a number in the text. As in LLVM, an integer of 32 bits on a
+    /// 64-bit operand is the literal's own bits, which `widen` then places.
+    pub fn bits_of(self, number: Number) -> std::result::Result<u64, &'static str> {
+        match number {
+            Number::Integer(value) if self.bits == 64 => Ok(match u32::try_from(value) {
+                Ok(literal) if literal > 64 => self.widen(literal),
+                _ => value as u64,
+            }),
+            Number::Integer(value) if value >> self.bits == 0 || value >> (self.bits - 1) == -1 => {
+                Ok(value as u64 & self.mask())
+            }
+            Number::Integer(_) => Err("the value does not fit in the operand"),
+            Number::Float(value) => self.float_bits(value),
+        }
+    }
+
+    fn float_bits(self, value: f64) -> std::result::Result<u64, &'static str> {
+        let copies = if self.fills_both_halves { 0x1_0001 } else { 1 };
+        let (bits, rounded) = match (self.element_bits, self.kind) {
+            (64, _) => (value.to_bits(), value),
+            (16, Kind::BrainFloat) => {
+                let rounded = bf16::from_f64(value);
+                (u64::from(rounded.to_bits()) * copies, rounded.to_f64())
+            }
+            (16, kind) if kind == Kind::Float || self.bits == 16 => {
+                let rounded = f16::from_f64(value);
+                (u64::from(rounded.to_bits()) * copies, rounded.to_f64())
+            }
+            _ => ((value as f32).to_bits().into(), (value as f32).into()),
+        };
+        if rounded.is_infinite() || (rounded == 0.0) != (value == 0.0) {
+            return Err("the value is out of range for the operand's type");
+        }
+        Ok(bits)
+    }
+}

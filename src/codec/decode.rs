@@ -1,0 +1,168 @@
+//! Bytes to an instruction.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::field::{Field, Words};
+use super::inst::Inst;
+use super::instantiate::Frame;
+use super::isa::Isa;
+use super::legality::Violation;
+use super::scope::Scope;
+use crate::spec::{Name, Result, Section};
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum DecodeError<'a> {
+    #[error("the instruction is cut off: it needs {needed} bytes, and {left} are left")]
+    Truncated { needed: usize, left: usize },
+    #[error("no instruction starts with {word:#010x}")]
+    Undecodable { word: u32 },
+    #[error("illegal {}: {violation}", inst.form.mnemonic)]
+    Illegal {
+        inst: Inst<'a>,
+        violation: Violation<'a>,
+    },
+}
+
+/// The top bits of the first word tell GCN's formats apart.
+const TAG_SHIFT: u32 = 23;
+const TAGS: usize = 1 << (32 - TAG_SHIFT);
+const WIDEST_OPCODE: u32 = 16;
+
+#[derive(Default)]
+pub(super) struct DecodeIndex {
+    tables: Vec<OpcodeTable>,
+    /// For each kind of clause, and each tag, the tables to look in.
+    clauses: Vec<(Name, Vec<SmallVec<[u16; 4]>>)>,
+}
+
+/// The candidates of the forms that share their tag bits and their opcode field.
+struct OpcodeTable {
+    key: (Name, u32, u32),
+    field: Field,
+    by_number: Vec<SmallVec<[u32; 4]>>,
+}
+
+impl DecodeIndex {
+    pub fn new(isa: &Isa) -> Result<DecodeIndex> {
+        let mut index = DecodeIndex::default();
+        let mut tables: FxHashMap<(u16, u16), usize> = FxHashMap::default();
+        for (position, candidate) in isa.candidates.iter().enumerate() {
+            let table = match tables.get(&candidate.place) {
+                Some(table) => *table,
+                None => index.table_for(isa, isa.form_name(candidate.place))?,
+            };
+            tables.insert(candidate.place, table);
+            if let Some(entry) = index.tables[table]
+                .by_number
+                .get_mut(candidate.number as usize)
+            {
+                entry.push(position as u32);
+            }
+        }
+        Ok(index)
+    }
+
+    fn table_for(&mut self, isa: &Isa, form: &str) -> Result<usize> {
+        let mut scope = Scope::new(isa.spec(), isa.target());
+        let declaration = isa
+            .spec()
+            .find(Section::Form, form)
+            .expect("encodings name forms");
+        let frame = Frame::new(&scope, declaration)?;
+        scope.formats = &frame.formats;
+        let field = scope.named_field("op")?.unwrap_or_default();
+        if field.width() > WIDEST_OPCODE {
+            return Err(declaration.header.error("the field `op` is too wide"));
+        }
+        let (mask, bits) = (
+            frame.pattern.mask[0] >> TAG_SHIFT,
+            frame.pattern.bits[0] >> TAG_SHIFT,
+        );
+        let key = (frame.clause.clone(), mask, bits);
+        if let Some(known) = self
+            .tables
+            .iter()
+            .position(|t| t.key == key && t.field == field)
+        {
+            return Ok(known);
+        }
+        let clause = self
+            .clauses
+            .iter()
+            .position(|(name, _)| *name == frame.clause);
+        let clause = clause.unwrap_or_else(|| {
+            self.clauses
+                .push((frame.clause.clone(), vec![SmallVec::new(); TAGS]));
+            self.clauses.len() - 1
+        });
+        for tag in (0..TAGS).filter(|tag| *tag as u32 & mask == bits) {
+            self.clauses[clause].1[tag].push(self.tables.len() as u16);
+        }
+        let by_number = vec![SmallVec::new(); 1 << field.width()];
+        self.tables.push(OpcodeTable {
+            key,
+            field,
+            by_number,
+        });
+        Ok(self.tables.len() - 1)
+    }
+}
+
+impl Isa {
+    /// The instruction at the start of `bytes`, in code of that kind.
+    pub fn decode_in(
+        &self,
+        clause: &str,
+        bytes: &[u8],
+    ) -> std::result::Result<Inst<'_>, DecodeError<'_>> {
+        let left = bytes.len();
+        if left < 4 {
+            return Err(DecodeError::Truncated { needed: 4, left });
+        }
+        let mut words = Words::default();
+        for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
+            *word = u32::from_le_bytes(*bytes);
+        }
+        let inst = self.identify(clause, &words);
+        let inst = inst.ok_or(DecodeError::Undecodable { word: words[0] })?;
+        if inst.size() > left {
+            return Err(DecodeError::Truncated {
+                needed: inst.size(),
+                left,
+            });
+        }
+        inst.check()
+            .map_err(|violation| DecodeError::Illegal { inst, violation })?;
+        Ok(inst)
+    }
+
+    pub(super) fn has_clause(&self, clause: &str) -> bool {
+        self.index().clauses.iter().any(|(name, _)| name == clause)
+    }
+
+    /// The first form that matches is the only one: `check` proves that.
+    #[inline]
+    fn identify(&self, clause: &str, words: &Words) -> Option<Inst<'_>> {
+        let index = self.index();
+        let (_, tags) = index.clauses.iter().find(|(name, _)| name == clause)?;
+        for &table in &tags[(words[0] >> TAG_SHIFT) as usize] {
+            let table = &index.tables[usize::from(table)];
+            let candidates = table.by_number.get(table.field.get(words) as usize);
+            let mut forms = candidates
+                .into_iter()
+                .flatten()
+                .filter_map(|&c| self.form(c));
+            if let Some(form) = forms.find(|form| form.matches(words)) {
+                return Some(Inst::new(form, *words));
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn index(&self) -> &DecodeIndex {
+        let build = || DecodeIndex::new(self).unwrap_or_else(|error| panic!("{error}"));
+        self.decode_index.get_or_init(build)
+    }
+}

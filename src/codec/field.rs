@@ -1,0 +1,190 @@
+//! Bit fields of an instruction.
+
+use smallvec::SmallVec;
+
+/// The longest instruction: an R600 ALU instruction with its group's four literals.
+pub const MOST_WORDS: usize = 6;
+
+pub type Words = [u32; MOST_WORDS];
+
+/// A value of up to 32 bits, gathered from runs of instruction bits and from constants.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Field {
+    runs: SmallVec<[Run; 2]>,
+    /// The constant ones, and the bits that are stored inverted.
+    flipped: u32,
+    /// The bits of the value that come from the instruction.
+    stored: u32,
+    width: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Run {
+    word: u8,
+    shift_in_word: u8,
+    shift_in_value: u8,
+    mask: u32,
+}
+
+pub fn low_bits(width: u32) -> u32 {
+    ((1u64 << width) - 1) as u32
+}
+
+impl Field {
+    pub fn constant(value: u32, width: u32) -> Field {
+        Field {
+            flipped: value,
+            width,
+            ..Field::default()
+        }
+    }
+
+    /// Bits `high` down to `low`, counted through the whole instruction.
+    pub fn bits(high: u32, low: u32) -> Option<Field> {
+        if high < low || high >= 32 * MOST_WORDS as u32 {
+            return None;
+        }
+        if high / 32 != low / 32 {
+            let boundary = high / 32 * 32;
+            return Field::bits(high, boundary)?.followed_by(&Field::bits(boundary - 1, low)?);
+        }
+        let width = high - low + 1;
+        let run = Run {
+            word: (low / 32) as u8,
+            shift_in_word: (low % 32) as u8,
+            shift_in_value: 0,
+            mask: low_bits(width),
+        };
+        Some(Field {
+            runs: smallvec::smallvec![run],
+            flipped: 0,
+            stored: run.mask,
+            width,
+        })
+    }
+
+    /// This field above `low`, unless that is more than 32 bits.
+    pub fn followed_by(mut self, low: &Field) -> Option<Field> {
+        if self.width + low.width > 32 {
+            return None;
+        }
+        for run in &mut self.runs {
+            run.shift_in_value += low.width as u8;
+        }
+        self.runs.extend_from_slice(&low.runs);
+        self.flipped = self.flipped.unbounded_shl(low.width) | low.flipped;
+        self.stored = self.stored.unbounded_shl(low.width) | low.stored;
+        self.width += low.width;
+        Some(self)
+    }
+
+    pub fn inverted(mut self) -> Field {
+        self.flipped ^= low_bits(self.width);
+        self
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    #[inline]
+    pub fn get(&self, words: &Words) -> u32 {
+        let gather = |value: u32, run: &Run| {
+            value | (words[run.word as usize] >> run.shift_in_word & run.mask) << run.shift_in_value
+        };
+        self.runs.iter().fold(0, gather) ^ self.flipped
+    }
+
+    pub fn fits(&self, value: u32) -> bool {
+        (value ^ self.flipped) & !self.stored == 0
+    }
+
+    /// The value that it can hold which shares the most bits with `value`.
+    pub fn nearest(&self, value: u32) -> u32 {
+        value & self.stored | self.flipped & !self.stored
+    }
+
+    /// Stores those bits of `value` that the field keeps.
+    pub fn set(&self, words: &mut Words, value: u32) {
+        for (word, mask, bits) in self.placed(value) {
+            words[word] = words[word] & !mask | bits;
+        }
+    }
+
+    /// Sets the field's bits in a mask.
+    pub fn mark(&self, mask: &mut Words) {
+        self.set(mask, !self.flipped);
+    }
+
+    /// For each run: its word, its mask there, and the bits that `value` puts under that mask.
+    pub fn placed(&self, value: u32) -> impl Iterator<Item = (usize, u32, u32)> {
+        let value = value ^ self.flipped;
+        self.runs.iter().map(move |run| {
+            let bits = value >> run.shift_in_value & run.mask;
+            let shift = run.shift_in_word;
+            (run.word as usize, run.mask << shift, bits << shift)
+        })
+    }
+}
+
+/// Some bits, and the values that they must have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pattern {
+    pub mask: Words,
+    pub bits: Words,
+}
+
+impl Pattern {
+    /// Fails if the field cannot hold the value, or if one of its bits was given another.
+    #[inline]
+    pub fn require(&mut self, field: &Field, value: u32) -> bool {
+        let agrees = |(word, mask, bits): (usize, u32, u32)| {
+            (self.bits[word] ^ bits) & mask & self.mask[word] == 0
+        };
+        if !field.fits(value) || !field.placed(value).all(agrees) {
+            return false;
+        }
+        for (word, mask, bits) in field.placed(value) {
+            self.mask[word] |= mask;
+            self.bits[word] |= bits;
+        }
+        true
+    }
+
+    #[inline]
+    pub fn matches(&self, words: &Words) -> bool {
+        (0..MOST_WORDS).fold(0, |wrong, i| wrong | words[i] & self.mask[i] ^ self.bits[i]) == 0
+    }
+
+    /// `words`, with this pattern's bits in place of its own.
+    pub fn over(&self, words: &Words) -> Words {
+        std::array::from_fn(|i| words[i] & !self.mask[i] | self.bits[i])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_spans_words_and_keeps_its_constant_bits() {
+        let across = Field::bits(33, 30).unwrap();
+        let field = Field::constant(1, 1)
+            .followed_by(&across.inverted())
+            .unwrap();
+        let mut words = Words::default();
+        field.set(&mut words, 0b1_0110);
+        assert_eq!(words[..2], [0x4000_0000, 0b10]);
+        assert_eq!(field.get(&words), 0b1_0110);
+        assert!(!field.fits(0b0_0110));
+        assert!(!field.fits(0b11_0110));
+    }
+
+    #[test]
+    fn a_pattern_refuses_two_values_for_one_bit() {
+        let mut pattern = Pattern::default();
+        assert!(pattern.require(&Field::bits(3, 0).unwrap(), 0b0100));
+        assert!(pattern.require(&Field::bits(2, 2).unwrap(), 1));
+        assert!(!pattern.require(&Field::bits(4, 2).unwrap(), 0b100));
+    }
+}

@@ -1,0 +1,155 @@
+//! R600's ALU groups: up to five instructions, and the literals that they share.
+
+use super::bundle::Bundle;
+use super::decode::DecodeError;
+use super::form::Content;
+use super::inst::Inst;
+use super::isa::Isa;
+use super::legality::Violation;
+
+pub const ALU_CLAUSE: &str = "alu";
+pub const LITERAL_CLAUSE: &str = "literals";
+
+const ALU_WORDS: usize = 2;
+const VECTOR_SLOTS: u32 = 4;
+
+const GROUP_SLOTS: Violation<'static> = Violation {
+    rule: "group-slots",
+    message: "the group's instructions do not fit its slots in the order X, Y, Z, W, then T",
+};
+const REPEATED_SLOTS: Violation<'static> = Violation {
+    rule: "repeated-slots",
+    message: "this opcode must fill all four slots of its group, with the same sources",
+};
+
+impl Isa {
+    /// Adds the rest of the group to a bundle that holds its first instruction.
+    pub(super) fn complete_group<'a>(
+        &'a self,
+        mut bundle: Bundle<'a>,
+        code: &[u8],
+    ) -> Result<Bundle<'a>, DecodeError<'a>> {
+        let mut inst = bundle.insts[0];
+        while !inst.ends_group() && bundle.insts.len() <= VECTOR_SLOTS as usize {
+            inst = self.decode_in(ALU_CLAUSE, &code[bundle.size..])?;
+            bundle.size += inst.size();
+            bundle.insts.push(inst);
+        }
+        self.check_group(&bundle.insts)
+            .map_err(|violation| DecodeError::Illegal { inst, violation })?;
+
+        let pairs = bundle
+            .insts
+            .iter()
+            .map(Inst::literal_pairs)
+            .max()
+            .unwrap_or(0);
+        let (needed, left) = (bundle.size + 8 * pairs, code.len());
+        let literals = code
+            .get(bundle.size..needed)
+            .ok_or(DecodeError::Truncated { needed, left })?;
+        for inst in &mut bundle.insts {
+            for (word, bytes) in inst.words[ALU_WORDS..]
+                .iter_mut()
+                .zip(literals.as_chunks().0)
+            {
+                *word = u32::from_le_bytes(*bytes);
+            }
+        }
+        bundle.size = needed;
+        Ok(bundle)
+    }
+
+    /// Slots go by the destination's channel (Evergreen §4.4). Evergreen has a fifth slot, T, for
+    /// one instruction whose channel is taken or that only T can run.
+    fn check_group(&self, group: &[Inst<'_>]) -> Result<(), Violation<'static>> {
+        let has_fifth_slot = !self.target().descends_from("cayman");
+        let mut next_free = 0;
+        for (index, inst) in group.iter().enumerate() {
+            let channel = inst.value("channel").unwrap_or(0);
+            let unit = inst.value("unit").unwrap_or(ANY_UNIT);
+            if channel >= next_free && unit != FIFTH_SLOT_ONLY {
+                next_free = channel + 1;
+            } else if !has_fifth_slot || index + 1 < group.len() || unit == VECTOR_SLOT_ONLY {
+                return Err(GROUP_SLOTS);
+            }
+            let is_twin = |other: &&Inst<'_>| {
+                std::ptr::eq(other.form, inst.form)
+                    && other.source_fields().eq(inst.source_fields())
+            };
+            if group.iter().filter(is_twin).count() < inst.form.group_slots as usize {
+                return Err(REPEATED_SLOTS);
+            }
+        }
+        group
+            .last()
+            .is_some_and(Inst::ends_group)
+            .then_some(())
+            .ok_or(GROUP_SLOTS)
+    }
+}
+
+/// Values of an ALU form's `unit`.
+const ANY_UNIT: u32 = 0;
+const VECTOR_SLOT_ONLY: u32 = 1;
+const FIFTH_SLOT_ONLY: u32 = 2;
+
+impl Inst<'_> {
+    /// Code that runs this instruction and nothing else. On R600 that is a group of its own,
+    /// with as many of `literals` as it reads.
+    pub fn standalone(&self, literals: [u32; 4]) -> Vec<u8> {
+        if self.form.clause != ALU_CLAUSE {
+            return self.bytes();
+        }
+        let own_channel = self.value("channel").unwrap_or(0);
+        let channels = match self.form.group_slots {
+            1 => own_channel..own_channel + 1,
+            slots => 0..slots.max(own_channel + 1),
+        };
+        let mut code = Vec::new();
+        for channel in channels.clone() {
+            let is_last = channel + 1 == channels.end;
+            let mut copy = self.with_value("last", is_last.into()).unwrap_or(*self);
+            if channel != own_channel {
+                copy = copy.with_value("channel", channel).unwrap_or(copy);
+                copy = copy.with_value("write", 0).unwrap_or(copy);
+            }
+            copy.encode(&mut code);
+        }
+        let read = literals.iter().take(2 * self.literal_pairs());
+        code.extend(read.flat_map(|literal| literal.to_le_bytes()));
+        code
+    }
+
+    pub(super) fn ends_group(&self) -> bool {
+        self.value("last") != Some(0)
+    }
+
+    /// How many pairs of literals its group needs for it.
+    pub(super) fn literal_pairs(&self) -> usize {
+        let read = self
+            .form
+            .slots
+            .iter()
+            .filter_map(|slot| match &slot.content {
+                Content::Value(notation) => notation.group_literal(slot.field.get(&self.words)),
+                Content::Register(_) => None,
+            });
+        read.max().map_or(0, |index| index as usize / 2 + 1)
+    }
+
+    /// Known only for an instruction that came from [`Isa::fetch`].
+    pub(super) fn group_literal(&self, index: u32) -> u32 {
+        self.words[ALU_WORDS + index as usize]
+    }
+
+    fn source_fields(&self) -> impl Iterator<Item = u32> {
+        let is_source = |index: usize| !self.form.signature[index].is_output;
+        let sources = self
+            .form
+            .slots
+            .iter()
+            .filter(move |slot| slot.parameter.is_some_and(is_source));
+        sources.map(|slot| slot.field.get(&self.words))
+    }
+}

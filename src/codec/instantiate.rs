@@ -1,0 +1,301 @@
+//! Makes a [`Form`] from the spec's `form` declaration and one opcode.
+
+use std::sync::Arc;
+
+use super::field::{MOST_WORDS, Pattern, Words};
+use super::form::{Content, Form, Opcode, Piece, Presence, Rule, Slot};
+use super::notation;
+use super::options::Options;
+use super::register_slot::RegisterSlot;
+use super::registers::Registers;
+use super::scope::{DEEPEST_REFERENCE, Scope};
+use crate::spec::{Declaration, Directive, Name, Result, Section};
+
+/// What a form's formats say, whatever the opcode.
+pub struct Frame<'a> {
+    pub formats: Vec<&'a Declaration>,
+    pub clause: Name,
+    pub words: usize,
+    pub pattern: Pattern,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(scope: &Scope<'a>, form: &'a Declaration) -> Result<Frame<'a>> {
+        let header = &form.header;
+        header.argument(1)?;
+        let names = header.arguments[1..].iter();
+        let formats = names.map(|name| scope.spec.lookup(Section::Format, header, name));
+        let formats: Vec<&Declaration> = formats.collect::<Result<_>>()?;
+        let mut scope = scope.clone();
+        scope.formats = &formats;
+        let (mut clause, mut words, mut pattern) = (Name::default(), 0, Pattern::default());
+        for format in &formats {
+            let header = &format.header;
+            header.allow_only(2, &["clause"])?;
+            let bits = scope.unsigned(header, header.argument(1)?)? as usize;
+            if !bits.is_multiple_of(32) || !(1..=MOST_WORDS - 2).contains(&(bits / 32)) {
+                return Err(header.error("a format has 32, 64, 96 or 128 bits"));
+            }
+            words = words.max(bits / 32);
+            if let Some(name) = header.option("clause") {
+                clause = header.word_of(name)?.into();
+            }
+            for line in format.body.iter().filter(|line| line.keyword == "fixed") {
+                require(&scope, line, &mut pattern)?;
+            }
+        }
+        Ok(Frame {
+            formats,
+            clause,
+            words,
+            pattern,
+        })
+    }
+}
+
+/// `None` if the opcode lacks this form. `number` goes in the field `op`.
+pub fn instantiate(
+    scope: &Scope<'_>,
+    declaration: &Declaration,
+    opcode: Opcode,
+    number: u32,
+    registers: &Arc<Registers>,
+) -> Result<Option<Form>> {
+    let source = &scope.spec.opcodes()[opcode.declaration];
+    let signature = source.signature(scope.target)?;
+    let frame = Frame::new(scope, declaration)?;
+    let mut scope = scope.clone();
+    scope.registers = Some(registers);
+    scope.opcode = Some(source);
+    let encoding = opcode.encoding.clone();
+    scope.encoding = &encoding;
+    scope.signature = &signature;
+    scope.formats = &frame.formats;
+    if !scope.applies(&declaration.header)? {
+        return Ok(None);
+    }
+    let mut lines = Vec::new();
+    gather(&scope, declaration, 0, &mut lines)?;
+
+    let mut form = Form {
+        name: declaration.name.clone(),
+        format: frame.formats[0].name.clone(),
+        mnemonic: opcode.mnemonic.clone(),
+        opcode,
+        signature: signature.clone(),
+        clause: frame.clause.clone(),
+        suffix: Name::default(),
+        words: frame.words,
+        pattern: frame.pattern,
+        exclusions: Vec::new(),
+        blank: Words::default(),
+        slots: read_slots(&scope, &lines)?,
+        rules: Vec::new(),
+        layout: Vec::new(),
+        group_slots: 1,
+        registers: registers.clone(),
+    };
+    let field = scope.named_field("op")?.unwrap_or_default();
+    if !form.pattern.require(&field, number) {
+        let message = format!(
+            "{number:#x} is not an opcode of {} on {}",
+            form.name, scope.target
+        );
+        return Err(source.header.whole_error(message));
+    }
+    let is_placed = |index: &usize| form.slots.iter().any(|slot| slot.parameter == Some(*index));
+    if let Some(index) = (0..signature.len()).find(|index| !is_placed(index)) {
+        let message = format!("{} has no place for this on {}", form.name, scope.target);
+        return Err(source.header.error(&signature[index].span, message));
+    }
+    for line in lines {
+        apply(&scope, line, &mut form)?;
+    }
+    for slot in &form.slots {
+        if slot.register().is_none() {
+            slot.field.set(&mut form.blank, slot.default);
+        }
+    }
+    form.blank = form.pattern.over(&form.blank);
+    Ok(Some(form))
+}
+
+/// The lines that apply, with each `use` replaced by its group's.
+fn gather<'a>(
+    scope: &Scope<'a>,
+    declaration: &'a Declaration,
+    depth: u32,
+    lines: &mut Vec<&'a Directive>,
+) -> Result<()> {
+    for line in &declaration.body {
+        if !scope.applies(line)? {
+            continue;
+        }
+        if line.keyword != "use" {
+            lines.push(line);
+            continue;
+        }
+        if depth == DEEPEST_REFERENCE {
+            return Err(line.error("this group uses itself"));
+        }
+        for name in &line.arguments {
+            gather(
+                scope,
+                scope.spec.lookup(Section::Group, line, name)?,
+                depth + 1,
+                lines,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn require(scope: &Scope<'_>, line: &Directive, pattern: &mut Pattern) -> Result<()> {
+    if let Some(value) = scope.selected(line, 1)?
+        && !pattern.require(&scope.field(line, line.argument(0)?)?, value)
+    {
+        return Err(line.error(format!("the field cannot be {value:#x}")));
+    }
+    Ok(())
+}
+
+fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
+    match line.keyword.as_str() {
+        "operand" | "modifier" | "with" => {}
+        "fixed" => require(scope, line, &mut form.pattern)?,
+        "unless" => {
+            let mut exclusion = Pattern::default();
+            require(scope, line, &mut exclusion)?;
+            form.exclusions
+                .extend((exclusion != Pattern::default()).then_some(exclusion));
+        }
+        "unused" => {
+            let mut filler = Pattern::default();
+            require(scope, line, &mut filler)?;
+            form.blank = filler.over(&form.blank);
+        }
+        "suffix" => {
+            line.allow_only(2, &[])?;
+            form.suffix = line.word(0)?.into();
+            if scope.constant(line, line.argument(1)?)? != 0 {
+                form.mnemonic.push_str(&form.suffix);
+            }
+        }
+        "rule" => {
+            line.allow_only(3, &[])?;
+            let mut scope = scope.clone();
+            scope.slots = &form.slots;
+            let holds = scope.formula(line, line.argument(1)?)?;
+            if holds.as_constant().is_none_or(|value| value == 0) {
+                let (name, message) = (line.word(0)?.into(), line.word(2)?.into());
+                form.rules.push(Rule {
+                    name,
+                    message,
+                    holds,
+                });
+            }
+        }
+        "layout" => read_layout(line, form)?,
+        "group_slots" => form.group_slots = scope.unsigned(line, line.argument(0)?)?.clamp(1, 4),
+        _ => return Err(line.error("a form has no such line")),
+    }
+    Ok(())
+}
+
+/// Text, with `<name>` for each slot.
+fn read_layout(line: &Directive, form: &mut Form) -> Result<()> {
+    let parts = line.word(0)?.split(['<', '>']).enumerate();
+    for (index, part) in parts.filter(|(_, part)| !part.is_empty()) {
+        let slot = form.slots.iter().position(|slot| slot.name == part);
+        form.layout.push(match slot {
+            _ if index % 2 == 0 => Piece::Text(part.into()),
+            Some(slot) => Piece::Slot(slot),
+            None => return Err(line.error(format!("the form has no slot `{part}`"))),
+        });
+    }
+    Ok(())
+}
+
+fn read_slots(scope: &Scope<'_>, lines: &[&Directive]) -> Result<Vec<Slot>> {
+    let mut slots: Vec<Slot> = Vec::new();
+    for &line in lines {
+        let parameter = match line.keyword.as_str() {
+            "modifier" => None,
+            "operand" => match scope.parameter(line.word(0)?) {
+                // The first line that names an operand places it.
+                Some(index) if slots.iter().all(|s| s.parameter != Some(index)) => Some(index),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        let mut scope = scope.clone();
+        scope.this = parameter.map(|index| &scope.signature[index]);
+        scope.slots = &slots;
+        let slot = read_slot(scope, line, parameter, lines)?;
+        slots.push(slot);
+    }
+    Ok(slots)
+}
+
+/// `operand ROLE FIELD CLASS OPTIONS...`, or the same for a `modifier`.
+fn read_slot<'a>(
+    scope: Scope<'a>,
+    line: &'a Directive,
+    parameter: Option<usize>,
+    lines: &[&'a Directive],
+) -> Result<Slot> {
+    let name = line.word(0)?;
+    let names_this = |other: &&&Directive| {
+        other.keyword == "with" && other.arguments.iter().any(|role| role.word() == Some(name))
+    };
+    let mut sources = vec![line];
+    sources.extend(lines.iter().filter(names_this));
+
+    let own_class = scope.this.and_then(|this| this.class.as_deref());
+    let replaced = sources
+        .iter()
+        .rev()
+        .find_map(|source| source.option("class")?.word());
+    let class_name = own_class.or(replaced).map_or_else(|| line.word(2), Ok)?;
+    let class = scope.spec.find(Section::Class, class_name);
+    let notation_name = class.map_or(Ok(class_name), |class| class.header.word(1))?;
+    sources.splice(0..0, class.map(|class| &class.header));
+
+    let field = scope.field(line, line.argument(1)?)?;
+    let options = Options::new(scope, line, &sources);
+    options.get("class");
+    let content = match (class, options.scope.this) {
+        (Some(class), Some(this)) if notation_name == "register" => {
+            Content::Register(RegisterSlot::read(class, this.ty, &options)?)
+        }
+        _ => {
+            let keyword = parameter.is_none().then_some(name);
+            Content::Value(notation::read(
+                notation_name,
+                keyword,
+                field.width(),
+                &options,
+            )?)
+        }
+    };
+    let presence = match options.word("presence")?.as_deref() {
+        None if parameter.is_none() => Presence::Quiet,
+        None | Some("required") => Presence::Required,
+        Some("optional") => Presence::Optional,
+        Some("quiet") => Presence::Quiet,
+        Some("hidden") => Presence::Hidden,
+        _ => return Err(line.error("`presence` is required, optional, quiet or hidden")),
+    };
+    let slot = Slot {
+        name: name.into(),
+        parameter,
+        default: field.nearest(options.number("default")?.unwrap_or(0)),
+        field,
+        content,
+        presence,
+        stands_apart: options.flag("apart")?,
+        is_inert: options.flag("inert")?,
+    };
+    options.finish()?;
+    Ok(slot)
+}

@@ -1,0 +1,303 @@
+//! The instruction set of one target: its forms, found by name or by bits.
+//!
+//! Only the index is built at the start. A form is made when it is first used, since a target has
+//! thousands and most runs use few.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::decode::DecodeIndex;
+use super::form::{Form, Opcode};
+use super::instantiate::instantiate;
+use super::registers::Registers;
+use super::scope::Scope;
+use crate::spec::{Directive, Name, OpcodeDeclaration, Result, Section, Spec, Target};
+
+pub struct Isa {
+    spec: Arc<Spec>,
+    target: Target,
+    registers: Arc<Registers>,
+    encodings: Vec<Encoding>,
+    listings: Vec<Listing>,
+    pub(super) candidates: Vec<Candidate>,
+    /// Mnemonics and aliases, in lower case, to their candidates.
+    by_name: FxHashMap<Name, SmallVec<[u32; 6]>>,
+    pub(super) decode_index: OnceLock<DecodeIndex>,
+}
+
+/// The forms that the opcodes of an encoding may have here, with what each adds to their number.
+struct Encoding {
+    name: Name,
+    is_vector: bool,
+    forms: Vec<(Name, u32)>,
+}
+
+/// An opcode that the target has.
+struct Listing {
+    declaration: usize,
+    mnemonic: Name,
+    encoding: usize,
+    number: u32,
+}
+
+/// An opcode in one of its encoding's forms, which it may turn out to lack.
+pub(super) struct Candidate {
+    listing: u32,
+    /// Its encoding, and its place among that one's forms.
+    pub place: (u16, u16),
+    pub number: u32,
+    form: OnceLock<Option<Box<Form>>>,
+}
+
+impl Isa {
+    pub fn new(spec: Arc<Spec>, target: Target) -> Result<Isa> {
+        let scope = Scope::new(&spec, &target);
+        let mut isa = Isa {
+            registers: Arc::new(Registers::new(&scope)?),
+            encodings: read_encodings(&scope)?,
+            listings: Vec::new(),
+            candidates: Vec::new(),
+            by_name: FxHashMap::default(),
+            decode_index: OnceLock::new(),
+            spec: spec.clone(),
+            target: target.clone(),
+        };
+        let mut aliases = Vec::new();
+        for (index, declaration) in spec.opcodes().iter().enumerate() {
+            let first = isa.candidates.len() as u32;
+            if let Some(names) = isa.list(&scope, index, declaration)? {
+                let candidates = first..isa.candidates.len() as u32;
+                aliases.extend(names.into_iter().map(|name| (name, candidates.clone())));
+            }
+        }
+        // After the mnemonics, so that an opcode's own name wins.
+        for (name, candidates) in aliases {
+            isa.by_name.entry(name).or_default().extend(candidates);
+        }
+        if !spec.is_embedded() {
+            isa.validate()?;
+        }
+        Ok(isa)
+    }
+
+    pub fn spec(&self) -> &Arc<Spec> {
+        &self.spec
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn forms(&self) -> impl Iterator<Item = &Form> {
+        (0..self.candidates.len() as u32).filter_map(|candidate| self.form(candidate))
+    }
+
+    /// The forms of the longest mnemonic that `word` starts with, and that mnemonic's length.
+    pub fn forms_named(&self, word: &str) -> (impl Iterator<Item = &Form> + use<'_>, usize) {
+        let lower_case;
+        let mut stem = word;
+        if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            lower_case = word.to_ascii_lowercase();
+            stem = &lower_case;
+        }
+        let candidates: &[u32] = loop {
+            match (self.by_name.get(stem), stem.rfind('_')) {
+                (Some(candidates), _) => break candidates,
+                (None, Some(end)) => stem = &stem[..end],
+                (None, None) => break &[],
+            }
+        };
+        (
+            candidates
+                .iter()
+                .filter_map(|&candidate| self.form(candidate)),
+            stem.len(),
+        )
+    }
+
+    /// Makes every form now, and reports the first fault in the tables.
+    pub fn validate(&self) -> Result<()> {
+        for declaration in self.spec.opcodes() {
+            for line in &declaration.directives {
+                self.validate_opcode_line(line)?;
+            }
+        }
+        for section in [Section::Names, Section::Format, Section::Encoding] {
+            for line in self
+                .spec
+                .section(section)
+                .flat_map(|declaration| &declaration.body)
+            {
+                self.spec.check_generations(line)?;
+            }
+        }
+        for candidate in &self.candidates {
+            let _ = candidate.form.set(self.make(candidate)?);
+        }
+        let _ = self.decode_index.set(DecodeIndex::new(self)?);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn form(&self, candidate: u32) -> Option<&Form> {
+        let candidate = &self.candidates[candidate as usize];
+        let make = || {
+            self.make(candidate)
+                .unwrap_or_else(|error| panic!("{error}"))
+        };
+        candidate.form.get_or_init(make).as_deref()
+    }
+
+    pub(super) fn form_name(&self, (encoding, form): (u16, u16)) -> &str {
+        &self.encodings[usize::from(encoding)].forms[usize::from(form)].0
+    }
+
+    fn make(&self, candidate: &Candidate) -> Result<Option<Box<Form>>> {
+        let listing = &self.listings[candidate.listing as usize];
+        let encoding = &self.encodings[listing.encoding];
+        let opcode = Opcode {
+            id: self.spec.opcodes()[listing.declaration].id.clone(),
+            mnemonic: listing.mnemonic.clone(),
+            declaration: listing.declaration,
+            encoding: encoding.name.clone(),
+            number: listing.number,
+            is_vector: encoding.is_vector,
+        };
+        let Some(declaration) = self
+            .spec
+            .find(Section::Form, self.form_name(candidate.place))
+        else {
+            return Ok(None);
+        };
+        let scope = Scope::new(&self.spec, &self.target);
+        let form = instantiate(
+            &scope,
+            declaration,
+            opcode,
+            candidate.number,
+            &self.registers,
+        )?;
+        Ok(form.map(Box::new))
+    }
+
+    /// Adds the opcode if the target has it, and then gives its aliases.
+    fn list(
+        &mut self,
+        scope: &Scope<'_>,
+        index: usize,
+        declaration: &OpcodeDeclaration,
+    ) -> Result<Option<Vec<Name>>> {
+        let (mut mnemonic, mut aliases) = (declaration.id.as_str(), Vec::new());
+        let mut numbers: SmallVec<[(usize, u32); 2]> = SmallVec::new();
+        for line in &declaration.directives {
+            match line.keyword.as_str() {
+                keyword @ ("name" | "rename" | "alias") => {
+                    let name = scope.target.select(line, 0);
+                    let Some(name) = name.filter(|_| scope.applies(line).unwrap_or(false)) else {
+                        continue;
+                    };
+                    let name = line.word_of(name)?;
+                    match keyword {
+                        "alias" => aliases.push(lower_case(name)),
+                        "rename" => {
+                            aliases.push(lower_case(std::mem::replace(&mut mnemonic, name)))
+                        }
+                        _ => mnemonic = name,
+                    }
+                }
+                keyword => {
+                    if let Some(encoding) = self.encodings.iter().position(|e| e.name == keyword) {
+                        numbers.extend(scope.selected(line, 0)?.map(|number| (encoding, number)));
+                    }
+                }
+            }
+        }
+        let first = self.candidates.len() as u32;
+        for &(encoding, number) in &numbers {
+            let forms = self.encodings[encoding].forms.iter().enumerate();
+            self.candidates
+                .extend(forms.map(|(form, (_, offset))| Candidate {
+                    listing: self.listings.len() as u32,
+                    place: (encoding as u16, form as u16),
+                    number: number.saturating_add(*offset),
+                    form: OnceLock::new(),
+                }));
+            self.listings.push(Listing {
+                declaration: index,
+                mnemonic: mnemonic.into(),
+                encoding,
+                number,
+            });
+        }
+        if numbers.is_empty() {
+            return Ok(None);
+        }
+        let added = first..self.candidates.len() as u32;
+        self.by_name
+            .entry(lower_case(mnemonic))
+            .or_default()
+            .extend(added);
+        Ok(Some(aliases))
+    }
+
+    fn validate_opcode_line(&self, line: &Directive) -> Result<()> {
+        match line.keyword.as_str() {
+            "has" | "lacks" => {
+                for name in &line.arguments {
+                    self.spec.lookup(Section::Trait, line, name)?;
+                }
+                let is_trait = |key: &str| self.spec.find(Section::Trait, key).is_some();
+                match line.options.iter().find(|setting| !is_trait(&setting.key)) {
+                    Some(setting) => Err(line.line.error(&setting.key_span, "unknown trait")),
+                    None => Ok(()),
+                }
+            }
+            "see" | "unsupported" | "llvm_differs" | "manual_differs" => line.word(0).map(|_| ()),
+            "name" | "rename" | "alias" | "type" => {
+                Scope::new(&self.spec, &self.target).applies(line)?;
+                self.spec.check_generations(line)
+            }
+            keyword if self.spec.find(Section::Encoding, keyword).is_some() => {
+                self.spec.check_generations(line)
+            }
+            keyword => Err(line.error(format!("no encoding is called `{keyword}`"))),
+        }
+    }
+}
+
+fn lower_case(name: &str) -> Name {
+    let mut name = Name::from(name);
+    name.make_ascii_lowercase();
+    name
+}
+
+fn read_encodings(scope: &Scope<'_>) -> Result<Vec<Encoding>> {
+    let mut encodings = Vec::new();
+    for declaration in scope.spec.section(Section::Encoding) {
+        let header = &declaration.header;
+        let is_vector = match header.word(1)? {
+            "vector" => true,
+            "scalar" => false,
+            _ => return Err(header.error("an encoding is `scalar` or `vector`")),
+        };
+        let mut forms = Vec::new();
+        for line in &declaration.body {
+            if scope.spec.find(Section::Form, &line.keyword).is_none() {
+                return Err(line.error("no form has this name"));
+            }
+            forms.extend(
+                scope
+                    .selected(line, 0)?
+                    .map(|offset| (line.keyword.clone(), offset)),
+            );
+        }
+        encodings.push(Encoding {
+            name: declaration.name.clone(),
+            is_vector,
+            forms,
+        });
+    }
+    Ok(encodings)
+}

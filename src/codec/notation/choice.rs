@@ -1,0 +1,86 @@
+//! Values that are written as names.
+
+use super::{Notation, eat_keyword, print_keyword};
+use crate::codec::draft::Draft;
+use crate::codec::inst::Inst;
+use crate::codec::options::Options;
+use crate::codec::scanner::{Parsed, Scanner};
+use crate::spec::{Name, Result};
+
+/// `clamp`, and `noclamp` for its default.
+#[derive(Debug)]
+pub struct Flag {
+    names: [Name; 2],
+}
+
+impl Flag {
+    pub fn new(keyword: Name) -> Self {
+        Flag {
+            names: [compact_str::format_compact!("no{keyword}"), keyword],
+        }
+    }
+}
+
+impl Notation for Flag {
+    fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
+        out.push_str(&self.names[usize::from(value != 0)]);
+    }
+
+    fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        let value = self.names.iter().position(|name| text.eat_phrase(name));
+        Ok(value.map(|value| value as u32))
+    }
+}
+
+/// One of a `names` table. The first name of a value is printed; a value with none is reserved.
+#[derive(Debug)]
+pub struct Choice {
+    keyword: Option<Name>,
+    entries: Vec<(Name, u32)>,
+}
+
+impl Choice {
+    pub fn read(keyword: Option<Name>, options: &Options<'_>) -> Result<Self> {
+        let entries = options.names("names")?;
+        Ok(Choice { keyword, entries })
+    }
+}
+
+pub fn name_of(entries: &[(Name, u32)], value: u32) -> Option<&str> {
+    let (name, _) = entries.iter().find(|(_, known)| *known == value)?;
+    Some(name)
+}
+
+/// Takes the longest name that comes next. A blank name is never taken.
+pub fn eat_name(entries: &[(Name, u32)], text: &mut Scanner<'_>) -> Option<u32> {
+    let matches = entries.iter().filter_map(|(name, value)| {
+        let mut ahead = *text;
+        (ahead.eat_phrase(name) && ahead.position() > text.position()).then_some((ahead, *value))
+    });
+    let (after, value) = matches.max_by_key(|(after, _)| after.position())?;
+    *text = after;
+    Some(value)
+}
+
+impl Notation for Choice {
+    fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
+        print_keyword(&self.keyword, out);
+        out.push_str(name_of(&self.entries, value).unwrap_or("/*reserved*/"));
+    }
+
+    fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        if !eat_keyword(&self.keyword, text) {
+            return Ok(None);
+        }
+        match (eat_name(&self.entries, text), &self.keyword) {
+            (None, Some(keyword)) => {
+                Err(text.reject(format!("`{keyword}` has no such value here")))
+            }
+            (value, _) => Ok(value),
+        }
+    }
+
+    fn canonical(&self, value: u32, _: &Inst<'_>) -> Option<u32> {
+        name_of(&self.entries, value).map(|_| value)
+    }
+}

@@ -1,0 +1,80 @@
+//! The ways in which a field that is not a register is written.
+
+mod alu;
+mod choice;
+mod number;
+
+use std::fmt::Debug;
+
+use super::draft::Draft;
+use super::inst::{Inst, Operand};
+use super::options::Options;
+use super::scanner::{Parsed, Scanner};
+use crate::spec::{Name, Result};
+
+pub trait Notation: Debug + Send + Sync {
+    fn print(&self, value: u32, inst: &Inst<'_>, out: &mut String);
+
+    /// `None`, with nothing consumed, if the text is not in this notation. The caller stores the
+    /// value; `draft` is for notations that own further fields.
+    fn parse(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Option<u32>>;
+
+    /// The value with its ignored bits cleared, or `None` if it is reserved.
+    fn canonical(&self, value: u32, _inst: &Inst<'_>) -> Option<u32> {
+        Some(value)
+    }
+
+    fn operand<'a>(&'a self, value: u32, _inst: &Inst<'a>) -> Operand<'a> {
+        Operand::Constant(value.into())
+    }
+
+    /// Whether a label can stand for the distance to it, in words after the instruction.
+    fn takes_label(&self) -> bool {
+        false
+    }
+
+    /// Which of its R600 group's four literals this value selects.
+    fn group_literal(&self, _value: u32) -> Option<u32> {
+        None
+    }
+}
+
+/// A modifier's `keyword` is its name, unless `keyword=` gives another, or an empty one.
+pub fn read(
+    name: &str,
+    keyword: Option<&str>,
+    width: u32,
+    options: &Options<'_>,
+) -> Result<Box<dyn Notation>> {
+    let keyword = match options.word("keyword")? {
+        Some(given) => Some(given).filter(|given| !given.is_empty()),
+        None => keyword.map(Name::from),
+    };
+    Ok(match name {
+        "number" => Box::new(number::Integer::read(keyword, width, options)?),
+        "list" => Box::new(number::List::read(keyword, width, options)?),
+        "flag" => Box::new(choice::Flag::new(keyword.unwrap_or_default())),
+        "choice" => Box::new(choice::Choice::read(keyword, options)?),
+        "alu_source" => Box::new(alu::Source::read(options)?),
+        "alu_destination" => Box::new(alu::Destination::read(options)?),
+        "alu_literal" => Box::new(alu::Literal),
+        _ => {
+            return Err(options
+                .line
+                .error(format!("no class or notation is called `{name}`")));
+        }
+    })
+}
+
+fn print_keyword(keyword: &Option<Name>, out: &mut String) {
+    if let Some(keyword) = keyword {
+        out.push_str(keyword);
+        out.push(':');
+    }
+}
+
+fn eat_keyword(keyword: &Option<Name>, text: &mut Scanner<'_>) -> bool {
+    keyword
+        .as_ref()
+        .is_none_or(|keyword| text.eat_keyword(keyword, b':'))
+}

@@ -1,0 +1,126 @@
+//! Numbers, alone and in lists.
+
+use super::{Notation, eat_keyword, print_keyword};
+use crate::codec::draft::Draft;
+use crate::codec::field::low_bits;
+use crate::codec::inst::Inst;
+use crate::codec::options::Options;
+use crate::codec::print::{push_decimal, push_hex};
+use crate::codec::scanner::{Parsed, Scanner};
+use crate::spec::{Name, Result};
+
+/// `5`, `0x810` or `offset:-16`.
+#[derive(Debug)]
+pub struct Integer {
+    keyword: Option<Name>,
+    width: u32,
+    /// Magnitudes from this one up are printed in hex.
+    hex_from: u64,
+    is_signed: bool,
+    /// Negative numbers are read too, though it is printed without a sign.
+    takes_negatives: bool,
+    takes_label: bool,
+}
+
+impl Integer {
+    pub fn read(keyword: Option<Name>, width: u32, options: &Options<'_>) -> Result<Self> {
+        Ok(Integer {
+            keyword,
+            width: width.max(1),
+            hex_from: options.number("hex_from")?.map_or(u64::MAX, u64::from),
+            is_signed: options.flag("signed")?,
+            takes_negatives: options.flag("negatives")?,
+            takes_label: options.flag("label")?,
+        })
+    }
+}
+
+impl Notation for Integer {
+    fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
+        print_keyword(&self.keyword, out);
+        let mut magnitude = u64::from(value);
+        if self.is_signed && value >> (self.width - 1) != 0 {
+            out.push('-');
+            magnitude = (1 << self.width) - magnitude;
+        }
+        if magnitude >= self.hex_from {
+            push_hex(out, magnitude);
+        } else {
+            push_decimal(out, magnitude as i64);
+        }
+    }
+
+    fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        let is_absent = self.keyword.is_none() && { *text }.number()?.is_none();
+        if is_absent || !eat_keyword(&self.keyword, text) {
+            return Ok(None);
+        }
+        let half = 1 << (self.width - 1);
+        let least = if self.is_signed || self.takes_negatives {
+            -half
+        } else {
+            0
+        };
+        let most = if self.is_signed {
+            half - 1
+        } else {
+            2 * half - 1
+        };
+        Ok(Some(
+            text.integer_in(least, most)? as u32 & low_bits(self.width),
+        ))
+    }
+
+    fn takes_label(&self) -> bool {
+        self.takes_label
+    }
+}
+
+/// `op_sel:[0,1,0]`. The first entry is in the lowest bits.
+#[derive(Debug)]
+pub struct List {
+    keyword: Option<Name>,
+    entries: u32,
+    entry_width: u32,
+}
+
+impl List {
+    pub fn read(keyword: Option<Name>, width: u32, options: &Options<'_>) -> Result<Self> {
+        let entry_width = options.number("entry_bits")?.unwrap_or(1).clamp(1, 32);
+        Ok(List {
+            keyword,
+            entries: width / entry_width,
+            entry_width,
+        })
+    }
+}
+
+impl Notation for List {
+    fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
+        print_keyword(&self.keyword, out);
+        for index in 0..self.entries {
+            out.push(if index == 0 { '[' } else { ',' });
+            let entry = value >> (index * self.entry_width) & low_bits(self.entry_width);
+            push_decimal(out, entry.into());
+        }
+        out.push(']');
+    }
+
+    /// Entries left out at the end are 0, as in LLVM.
+    fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        if !eat_keyword(&self.keyword, text) {
+            return Ok(None);
+        }
+        text.expect(b'[')?;
+        let mut value = 0;
+        for index in 0..self.entries {
+            let entry = text.integer_in(0, low_bits(self.entry_width).into())? as u32;
+            value |= entry << (index * self.entry_width);
+            if text.eat(b']') {
+                return Ok(Some(value));
+            }
+            text.expect(b',')?;
+        }
+        Err(text.reject(format!("this list has {} entries", self.entries)))
+    }
+}

@@ -1,0 +1,257 @@
+//! Text to an instruction.
+
+use smallvec::SmallVec;
+
+use super::draft::Draft;
+use super::form::{Content, Form, Piece, Presence, Slot};
+use super::inst::Inst;
+use super::isa::Isa;
+use super::scanner::{Parsed, Reject, Scanner};
+
+/// A label in the text, whose distance is yet to be put in a slot.
+#[derive(Clone, Copy, Debug)]
+pub struct LabelUse<'a, 't> {
+    pub slot: &'a Slot,
+    pub label: &'t str,
+    pub at: usize,
+}
+
+impl Isa {
+    /// One instruction, with no label or comment.
+    pub fn parse(&self, text: &str) -> Parsed<Inst<'_>> {
+        match self.parse_with_label(text)? {
+            (inst, None) => Ok(inst),
+            (_, Some(LabelUse { label, at, .. })) => Err(Reject {
+                at,
+                message: format!("the label `{label}` is not defined").into(),
+            }),
+        }
+    }
+
+    /// Takes the first form that fits. If none does, the complaint is that of the form that got
+    /// furthest, which is most likely the one that was meant.
+    pub(super) fn parse_with_label<'t>(
+        &self,
+        text: &'t str,
+    ) -> Parsed<(Inst<'_>, Option<LabelUse<'_, 't>>)> {
+        let start = Scanner::new(text);
+        let starts_with_letter = start.peek().is_some_and(|byte| byte.is_ascii_alphabetic());
+        let word = if starts_with_letter {
+            start.peek_word()
+        } else {
+            ""
+        };
+        let mut best: Option<(usize, Reject)> = None;
+        let (forms, stem) = self.forms_named(word);
+        for form in forms {
+            let suffix = &word[stem..];
+            let mut text = start;
+            if !form.layout.is_empty() {
+                text.skip(stem);
+            } else if suffix.is_empty() || suffix.eq_ignore_ascii_case(&form.suffix) {
+                text.skip(word.len());
+            } else {
+                continue;
+            }
+            let mut attempt = Attempt::new(form, text);
+            match attempt.read() {
+                Ok(inst) => return Ok((inst, attempt.label)),
+                Err(reject) => {
+                    let progress = reject.at + attempt.understood;
+                    if best
+                        .as_ref()
+                        .is_none_or(|(furthest, _)| progress > *furthest)
+                    {
+                        best = Some((progress, reject));
+                    }
+                }
+            }
+        }
+        Err(best.map_or_else(|| self.unknown_mnemonic(&start, word), |(_, reject)| reject))
+    }
+
+    fn unknown_mnemonic(&self, at: &Scanner<'_>, word: &str) -> Reject {
+        if word.is_empty() {
+            return at.reject("expected an instruction");
+        }
+        at.reject(format!(
+            "the spec has no instruction `{word}` for {}",
+            self.target()
+        ))
+    }
+}
+
+struct Attempt<'a, 't> {
+    text: Scanner<'t>,
+    draft: Draft<'a>,
+    label: Option<LabelUse<'a, 't>>,
+    /// Operands whose size depends on other fields: the size written, and where.
+    counts: SmallVec<[(&'a Slot, u32, usize); 4]>,
+    /// Credit for having read the whole line, when it then proves illegal.
+    understood: usize,
+}
+
+impl<'a, 't> Attempt<'a, 't> {
+    fn new(form: &'a Form, text: Scanner<'t>) -> Self {
+        Attempt {
+            text,
+            draft: Draft::new(form),
+            label: None,
+            counts: SmallVec::new(),
+            understood: 0,
+        }
+    }
+
+    fn read(&mut self) -> Parsed<Inst<'a>> {
+        let (form, start) = (self.draft.form, self.text);
+        if form.layout.is_empty() {
+            self.read_operands()?;
+            self.read_modifiers()?;
+        } else {
+            self.read_layout()?;
+        }
+        self.understood = self.text.position() + 1;
+        let inst = self.draft.finish();
+        for &(slot, written, at) in &self.counts {
+            let selection = slot
+                .register()
+                .and_then(|register| register.selection(slot, &inst));
+            let wanted = selection.map_or(0, |selection| selection.count);
+            if wanted != written && (written != u32::MAX || wanted == 0) {
+                let message = format!("this operand needs {wanted} register(s) (register-count)");
+                return Err(Reject {
+                    at,
+                    message: message.into(),
+                });
+            }
+        }
+        inst.check()
+            .map_err(|violation| start.reject(violation.to_string()))?;
+        if !form.matches(&inst.words) {
+            return Err(start.reject("this form cannot encode these operands (operand-class)"));
+        }
+        Ok(inst)
+    }
+
+    fn read_operands(&mut self) -> Parsed<()> {
+        for slot in self
+            .draft
+            .form
+            .slots
+            .iter()
+            .filter(|slot| slot.parameter.is_some())
+        {
+            match slot.presence {
+                Presence::Hidden => continue,
+                Presence::Required => self.read_operand(slot)?,
+                Presence::Optional | Presence::Quiet => {
+                    let (text, draft) = (self.text, self.draft.clone());
+                    if let Err(reject) = self.read_operand(slot) {
+                        if slot.register().is_none() && !text.is_at_end() {
+                            return Err(reject);
+                        }
+                        (self.text, self.draft) = (text, draft);
+                        continue;
+                    }
+                }
+            }
+            self.eat_separator()?;
+        }
+        Ok(())
+    }
+
+    fn eat_separator(&mut self) -> Parsed<()> {
+        if self.text.eat(b',') && self.text.is_at_end() {
+            return Err(self.text.reject("expected an operand after the comma"));
+        }
+        Ok(())
+    }
+
+    fn read_operand(&mut self, slot: &'a Slot) -> Parsed<()> {
+        if self.read_slot(slot)? {
+            return Ok(());
+        }
+        let is_short = self.text.is_at_end();
+        Err(self.text.reject(if is_short {
+            "too few operands"
+        } else {
+            "invalid operand"
+        }))
+    }
+
+    /// Whether the text has this slot next.
+    fn read_slot(&mut self, slot: &'a Slot) -> Parsed<bool> {
+        let start = self.text;
+        match &slot.content {
+            Content::Register(register) => {
+                let written = register.parse(slot, &mut self.text, &mut self.draft)?;
+                if register.count.as_constant().is_none() {
+                    self.counts.push((slot, written, start.position()));
+                }
+            }
+            Content::Value(notation) => match notation.parse(&mut self.text, &mut self.draft)? {
+                Some(value) => self.draft.set(&slot.field, value, &start)?,
+                None if notation.takes_label() => {
+                    let (at, label) = (start.position(), self.text.symbol());
+                    self.label = Some(LabelUse { slot, label, at });
+                    return Ok(!label.is_empty());
+                }
+                None => return Ok(false),
+            },
+        }
+        Ok(true)
+    }
+
+    /// In any order, but each only once.
+    fn read_modifiers(&mut self) -> Parsed<()> {
+        let slots = self.draft.form.slots.iter();
+        let slots =
+            slots.filter(|slot| slot.parameter.is_none() && slot.presence != Presence::Hidden);
+        let mut unseen: SmallVec<[&'a Slot; 16]> = slots.collect();
+        'text: while !self.text.is_at_end() {
+            for index in 0..unseen.len() {
+                if self.read_slot(unseen[index])? {
+                    unseen.remove(index);
+                    self.eat_separator()?;
+                    continue 'text;
+                }
+            }
+            return Err(self
+                .text
+                .reject("unexpected operand, or a modifier that is repeated or not allowed here"));
+        }
+        match unseen
+            .iter()
+            .find(|slot| slot.presence == Presence::Required)
+        {
+            Some(slot) => Err(self.text.reject(format!("`{}` is missing", slot.name))),
+            None => Ok(()),
+        }
+    }
+
+    fn read_layout(&mut self) -> Parsed<()> {
+        let form = self.draft.form;
+        for piece in &form.layout {
+            match piece {
+                // llc ends some lines with a comma, which people leave out.
+                Piece::Text(text) if self.text.is_at_end() && text.trim() == "," => {}
+                Piece::Text(text) if self.text.eat_phrase(text) => {}
+                Piece::Text(text) => {
+                    return Err(self.text.reject(format!("expected `{}`", text.trim())));
+                }
+                Piece::Slot(index) => {
+                    let slot = &form.slots[*index];
+                    if slot.presence == Presence::Required {
+                        self.read_operand(slot)?;
+                    } else if !self.read_slot(slot)? {
+                        self.draft.set(&slot.field, slot.default, &self.text)?;
+                    }
+                }
+            }
+        }
+        if !self.text.is_at_end() {
+            return Err(self.text.reject("unexpected text after the instruction"));
+        }
+        Ok(())
+    }
+}

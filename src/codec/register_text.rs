@@ -1,0 +1,377 @@
+//! Registers and constants as text, in both directions.
+
+use super::draft::Draft;
+use super::form::Slot;
+use super::inst::Inst;
+use super::legality::Violation;
+use super::print::{push_decimal, push_hex};
+use super::register_slot::{HALF_BIT, Half, RegisterSlot, Selection, is_set, is_vector};
+use super::registers::{Meaning, Registers};
+use super::scanner::{Number, Parsed, Scanner};
+
+/// Registers as they are written, before the slot has had its say.
+struct Written {
+    selector: u32,
+    /// 0 for what has any size.
+    count: u32,
+    is_high: Option<bool>,
+}
+
+impl RegisterSlot {
+    pub fn print(&self, slot: &Slot, inst: &Inst<'_>, out: &mut String) {
+        let Some(selection) = self.selection(slot, inst) else {
+            return out.push_str("off");
+        };
+        let words = &inst.words;
+        let (neg, abs) = (is_set(&self.neg, words), is_set(&self.abs, words));
+        let sext = is_set(&self.sext, words);
+        if !(neg || abs || sext) {
+            return self.print_bare(selection, inst, out);
+        }
+        let meaning = inst.form.registers.selector(selection.selector).meaning;
+        let is_register = matches!(meaning, Meaning::InFile { .. } | Meaning::Named(_));
+        // `-1` would read back as another constant.
+        let (open, close) = match (neg, abs) {
+            (true, false) if is_register => ("-", ""),
+            (true, false) => ("neg(", ")"),
+            (true, true) => ("-|", "|"),
+            (false, true) => ("|", "|"),
+            (false, false) => ("", ""),
+        };
+        out.extend([if sext { "sext(" } else { "" }, open]);
+        self.print_bare(selection, inst, out);
+        out.extend([close, if sext { ")" } else { "" }]);
+    }
+
+    fn print_bare(&self, selection: Selection, inst: &Inst<'_>, out: &mut String) {
+        let registers = &*inst.form.registers;
+        let Selection {
+            selector,
+            count,
+            is_high,
+        } = selection;
+        match registers.selector(selector).meaning {
+            Meaning::Reserved => out.push_str("/*reserved*/"),
+            Meaning::InFile { file, index } => {
+                out.push_str(&registers.files[file as usize].prefix);
+                if count == 1 {
+                    push_decimal(out, index.into());
+                } else {
+                    out.push('[');
+                    push_decimal(out, index.into());
+                    out.push(':');
+                    push_decimal(out, i64::from(index) + i64::from(count) - 1);
+                    out.push(']');
+                }
+                let is_shown = self.shows_half || is_high && self.half == Half::InSelector;
+                if is_shown && is_vector(selector) && self.half != Half::Whole {
+                    out.push_str(if is_high { ".h" } else { ".l" });
+                }
+            }
+            Meaning::Named(index) => {
+                let named = &registers.named[index as usize];
+                out.push_str(
+                    named
+                        .pair
+                        .as_ref()
+                        .filter(|_| count == 2)
+                        .unwrap_or(&named.name),
+                );
+            }
+            Meaning::Integer(value) => push_decimal(out, value.into()),
+            Meaning::Float(index) => {
+                let float = &registers.floats[index as usize];
+                let is_wide = self.constant_type.bits == 64;
+                out.push_str(if is_wide {
+                    &float.wide_text
+                } else {
+                    &float.text
+                });
+            }
+            Meaning::Literal { words } => self.print_literal(words, inst, out),
+        }
+    }
+
+    /// In `lit()` or `lit64()` whenever the bare number would assemble to something else.
+    fn print_literal(&self, words: u8, inst: &Inst<'_>, out: &mut String) {
+        let mut literal = inst.literal();
+        if self.constant_type.bits == 16 && literal > 0xffff {
+            literal = inst.canonical().literal();
+        }
+        let plain = self.encode_number(Number::Integer(literal as i64), &inst.form.registers);
+        if plain.is_ok_and(|(_, plain)| plain == Some((literal, words))) {
+            return push_hex(out, literal);
+        }
+        out.push_str(if words == 1 { "lit(" } else { "lit64(" });
+        push_hex(out, literal);
+        out.push(')');
+    }
+
+    pub fn parse(&self, slot: &Slot, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<u32> {
+        let start = *text;
+        if text.eat_phrase("off") {
+            match (&self.enable, self.off) {
+                (Some(bit), _) => draft.set(bit, 0, &start)?,
+                (None, Some(selector)) => draft.set(&slot.field, selector, &start)?,
+                (None, None) if self.count.as_constant().is_none_or(|count| count == 0) => {}
+                (None, None) => return Err(start.reject(Violation::OPERAND_CLASS.to_string())),
+            }
+            return Ok(0);
+        }
+        let sext = text.eat_keyword("sext", b'(');
+        let neg_call = text.eat_keyword("neg", b'(');
+        let neg = neg_call
+            || text.peek() == Some(b'-') && { *text }.number()?.is_none() && text.eat(b'-');
+        let abs_call = text.eat_keyword("abs", b'(');
+        let bars = !abs_call && text.eat(b'|');
+        let written = self.parse_bare(text, draft)?;
+        for (is_open, sign) in [
+            (bars, b'|'),
+            (abs_call, b')'),
+            (neg_call, b')'),
+            (sext, b')'),
+        ] {
+            if is_open {
+                text.expect(sign)?;
+            }
+        }
+        // From here on the operand was understood, which makes this form's complaint the best.
+        let end = *text;
+        let modifiers = [
+            (neg, &self.neg, "this operand cannot be negated"),
+            (
+                abs_call || bars,
+                &self.abs,
+                "this operand cannot take `abs`",
+            ),
+            (sext, &self.sext, "this operand cannot take `sext`"),
+        ];
+        for (_, bit, complaint) in modifiers.into_iter().filter(|(is_given, ..)| *is_given) {
+            draft.set(
+                bit.as_ref().ok_or_else(|| start.reject(complaint))?,
+                1,
+                &end,
+            )?;
+        }
+        self.place(slot, &written, draft, &start)?;
+        Ok(if written.count == 0 {
+            u32::MAX
+        } else {
+            written.count
+        })
+    }
+
+    fn place(
+        &self,
+        slot: &Slot,
+        written: &Written,
+        draft: &mut Draft<'_>,
+        at: &Scanner<'_>,
+    ) -> Parsed<()> {
+        let mut selector = written.selector;
+        let registers = &draft.form.registers;
+        if !self.kinds.contains(registers.selector(selector).kind) || self.off == Some(selector) {
+            return Err(at.reject("this kind of operand is not allowed here (operand-class)"));
+        }
+        let wanted = self.count.as_constant();
+        if written.count != 0 && wanted.is_some_and(|wanted| wanted != i64::from(written.count)) {
+            return Err(at.reject("wrong number of registers for this operand (register-count)"));
+        }
+        if let Err(violation) = self.check(registers, selector, written.count.max(1)) {
+            return Err(at.reject(violation.to_string()));
+        }
+        match (&self.half, written.is_high) {
+            (Half::Whole, Some(_)) => return Err(at.reject("this operand takes no `.l` or `.h`")),
+            (Half::InField(bit), Some(is_high)) => draft.set(bit, is_high.into(), at)?,
+            (Half::InSelector, _) if is_vector(selector) && selector & HALF_BIT != 0 => {
+                return Err(at.reject("a 16-bit operand of this form reaches only v127"));
+            }
+            (Half::InSelector, Some(true)) => selector |= HALF_BIT,
+            _ => {}
+        }
+        if let Some(bit) = &self.enable {
+            draft.set(bit, 1, at)?;
+        }
+        draft.set(&slot.field, selector, at)
+    }
+
+    fn parse_bare(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Written> {
+        let (start, registers) = (*text, &*draft.form.registers);
+        let (selector, literal) = if let Some(number) = text.number()? {
+            self.encode_number(number, registers)
+                .map_err(|why| start.reject(why))?
+        } else if let Some(written) = parse_register(text, registers)? {
+            return Ok(written);
+        } else if text.eat_keyword("lit", b'(') {
+            self.parse_forced_literal(1, text, registers)?
+        } else if text.eat_keyword("lit64", b'(') {
+            self.parse_forced_literal(2, text, registers)?
+        } else if text.is_at_end() {
+            return Err(start.reject("too few operands"));
+        } else {
+            return Err(start.reject("expected a register or a constant"));
+        };
+        if let Some((value, words)) = literal {
+            draft.set_literal(value, words, &start)?;
+        }
+        Ok(Written {
+            selector,
+            count: 0,
+            is_high: None,
+        })
+    }
+
+    fn parse_forced_literal(
+        &self,
+        words: u8,
+        text: &mut Scanner<'_>,
+        registers: &Registers,
+    ) -> Parsed<(u32, Option<(u64, u8)>)> {
+        let (start, ty) = (*text, self.constant_type);
+        let number = text
+            .number()?
+            .ok_or_else(|| start.reject("expected a number"))?;
+        text.expect(b')')?;
+        let selector = self.literal_selector(words, registers);
+        let selector = selector.ok_or_else(|| start.reject(NO_LITERAL))?;
+        let literal = match number {
+            Number::Integer(value) if words == 2 || value >> 32 == 0 => value as u64,
+            _ => {
+                let bits = ty.bits_of(number).map_err(|why| start.reject(why))?;
+                let narrowed = ty.narrow(bits).map(u64::from);
+                if words == 2 {
+                    bits
+                } else {
+                    narrowed.ok_or_else(|| start.reject(TOO_WIDE))?
+                }
+            }
+        };
+        Ok((selector, Some((literal, words))))
+    }
+
+    /// The shortest encoding of a number: its selector, and its literal with that one's length.
+    fn encode_number(
+        &self,
+        number: Number,
+        registers: &Registers,
+    ) -> Result<(u32, Option<(u64, u8)>), &'static str> {
+        let ty = self.constant_type;
+        let bits = ty.bits_of(number)?;
+        let inline = match ty.as_small_integer(bits) {
+            Some(value @ 0..) => Some(registers.integers[0] + value as u32),
+            Some(value) => Some(registers.integers[1] + !value as u32),
+            None => {
+                let mut floats = registers.floats.iter();
+                floats
+                    .find(|float| ty.spells(number, bits, float))
+                    .map(|float| float.selector)
+            }
+        };
+        if let Some(selector) = inline.filter(|s| self.kinds.contains(registers.selector(*s).kind))
+        {
+            return Ok((selector, None));
+        }
+        let short = self.literal_selector(1, registers).ok_or(NO_LITERAL)?;
+        match (ty.narrow(bits), self.literal_selector(2, registers)) {
+            (Some(literal), _) => Ok((short, Some((literal.into(), 1)))),
+            (None, Some(long)) => Ok((long, Some((bits, 2)))),
+            (None, None) => Err(TOO_WIDE),
+        }
+    }
+
+    fn literal_selector(&self, words: u8, registers: &Registers) -> Option<u32> {
+        let selector = registers.literals[usize::from(words) - 1];
+        selector.filter(|selector| self.kinds.contains(registers.selector(*selector).kind))
+    }
+}
+
+const NO_LITERAL: &str = "this constant is not allowed here (operand-class)";
+const TOO_WIDE: &str = "no 32-bit literal gives this 64-bit operand that value";
+
+/// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.
+fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<Option<Written>> {
+    if text.peek() == Some(b'[') {
+        return parse_list(text, registers).map(Some);
+    }
+    let (start, word) = (*text, text.peek_word());
+    let digits = word
+        .bytes()
+        .position(|byte| byte.is_ascii_digit())
+        .unwrap_or(word.len());
+    let (prefix, digits) = word.split_at(digits);
+    let Some(file) = registers
+        .files
+        .iter()
+        .find(|file| file.prefix.eq_ignore_ascii_case(prefix))
+    else {
+        let named = registers.named(word).inspect(|_| text.skip(word.len()));
+        return Ok(named.map(|(selector, count)| Written {
+            selector,
+            count,
+            is_high: None,
+        }));
+    };
+    text.skip(word.len());
+    let (first, last) = if digits.is_empty() && text.eat(b'[') {
+        let first = text.integer()?;
+        let last = if text.eat(b':') {
+            text.integer()?
+        } else {
+            first
+        };
+        text.expect(b']')?;
+        (first, last)
+    } else if let Ok(index) = digits.parse() {
+        (index, index)
+    } else {
+        *text = start;
+        return Ok(None);
+    };
+    if first < 0 || last < first || last >= file.count.into() {
+        return Err(start.reject(Violation::REGISTER_RANGE.to_string()));
+    }
+    let is_high = match text.peek() {
+        Some(b'.') if is_vector(file.first) && text.eat_phrase(".l") => Some(false),
+        Some(b'.') if is_vector(file.first) && text.eat_phrase(".h") => Some(true),
+        _ => None,
+    };
+    Ok(Some(Written {
+        selector: file.first + first as u32,
+        count: (last - first + 1) as u32,
+        is_high,
+    }))
+}
+
+fn parse_list(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<Written> {
+    text.expect(b'[')?;
+    let mut list = Written {
+        selector: 0,
+        count: 0,
+        is_high: None,
+    };
+    loop {
+        let start = *text;
+        let item = if text.peek() == Some(b'[') {
+            None
+        } else {
+            parse_register(text, registers)?
+        };
+        match item {
+            Some(
+                item @ Written {
+                    count: 1,
+                    is_high: None,
+                    ..
+                },
+            ) if list.count == 0 || item.selector == list.selector + list.count => {
+                list.selector = item.selector - list.count;
+                list.count += 1;
+            }
+            _ => return Err(start.reject("expected the next single register of the list")),
+        }
+        if !text.eat(b',') {
+            text.expect(b']')?;
+            return Ok(list);
+        }
+    }
+}

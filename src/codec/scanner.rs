@@ -1,0 +1,223 @@
+//! Reads the pieces of one line of assembly.
+
+use std::borrow::Cow;
+
+/// Why text is not an instruction. Several forms are tried for a line, so this is cheap to make.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Reject {
+    /// A byte offset into the text.
+    pub at: usize,
+    pub message: Cow<'static, str>,
+}
+
+pub type Parsed<T> = Result<T, Reject>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    /// Written from -2^63 to 2^64 - 1; the upper part wraps.
+    Integer(i64),
+    Float(f64),
+}
+
+/// Always rests on the start of a piece, never on white space. Letter case does not matter.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+#[inline]
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let mut scanner = Scanner { text, at: 0 };
+        scanner.skip(0);
+        scanner
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    /// Passes `length` bytes, and the white space after them.
+    #[inline]
+    pub fn skip(&mut self, length: usize) {
+        self.at += length;
+        while self.peek().is_some_and(|byte| byte.is_ascii_whitespace()) {
+            self.at += 1;
+        }
+    }
+
+    pub fn reject(&self, message: impl Into<Cow<'static, str>>) -> Reject {
+        Reject {
+            at: self.at,
+            message: message.into(),
+        }
+    }
+
+    #[inline]
+    pub fn eat(&mut self, sign: u8) -> bool {
+        let found = self.peek() == Some(sign);
+        if found {
+            self.skip(1);
+        }
+        found
+    }
+
+    pub fn expect(&mut self, sign: u8) -> Parsed<()> {
+        if self.eat(sign) {
+            return Ok(());
+        }
+        Err(self.reject(format!("expected `{}`", sign as char)))
+    }
+
+    /// Takes `phrase` if it comes next, with any spacing between its words and signs.
+    #[inline]
+    pub fn eat_phrase(&mut self, phrase: &str) -> bool {
+        let (text, phrase) = (self.text.as_bytes(), phrase.as_bytes());
+        let mut ahead = *self;
+        for (index, &byte) in phrase.iter().enumerate().filter(|(_, byte)| **byte != b' ') {
+            if !ahead
+                .peek()
+                .is_some_and(|next| next.eq_ignore_ascii_case(&byte))
+            {
+                return false;
+            }
+            let goes_on =
+                |next: Option<&u8>| is_word_byte(byte) && next.is_some_and(|b| is_word_byte(*b));
+            if goes_on(phrase.get(index + 1)) {
+                ahead.at += 1;
+            } else if goes_on(text.get(ahead.at + 1)) {
+                return false;
+            } else {
+                ahead.skip(1);
+            }
+        }
+        *self = ahead;
+        true
+    }
+
+    /// Takes `keyword` and the `sign` after it, if both come next.
+    #[inline]
+    pub fn eat_keyword(&mut self, keyword: &str, sign: u8) -> bool {
+        let mut ahead = *self;
+        let found = ahead.eat_phrase(keyword) && ahead.eat(sign);
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// The letters, digits and underscores that come next.
+    #[inline]
+    pub fn peek_word(&self) -> &'a str {
+        self.peek_while(is_word_byte)
+    }
+
+    /// `accepts` must accept only ASCII.
+    #[inline]
+    pub fn peek_while(&self, accepts: impl Fn(u8) -> bool) -> &'a str {
+        let rest = self.rest();
+        &rest[..rest
+            .bytes()
+            .position(|byte| !accepts(byte))
+            .unwrap_or(rest.len())]
+    }
+
+    pub fn word(&mut self) -> &'a str {
+        let word = self.peek_word();
+        self.skip(word.len());
+        word
+    }
+
+    /// The name of a label or a symbol, which is empty if none comes next.
+    pub fn symbol(&mut self) -> &'a str {
+        if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            return "";
+        }
+        let symbol = self.peek_while(|byte| is_word_byte(byte) || matches!(byte, b'.' | b'$'));
+        self.skip(symbol.len());
+        symbol
+    }
+
+    /// `None` if what comes next does not start like a number.
+    pub fn number(&mut self) -> Parsed<Option<Number>> {
+        let mut ahead = *self;
+        let is_negative = !ahead.eat(b'+') && ahead.eat(b'-');
+        if !ahead.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            return Ok(None);
+        }
+        let number = match (ahead.magnitude(), is_negative) {
+            (Some(number), false) => number,
+            (Some(Number::Float(value)), true) => Number::Float(-value),
+            (Some(Number::Integer(value @ (0.. | i64::MIN))), true) => {
+                Number::Integer(value.wrapping_neg())
+            }
+            _ => return Err(self.reject("expected a number of at most 64 bits")),
+        };
+        *self = ahead;
+        Ok(Some(number))
+    }
+
+    pub fn integer(&mut self) -> Parsed<i64> {
+        let start = *self;
+        match self.number()? {
+            Some(Number::Integer(value)) => Ok(value),
+            _ => Err(start.reject("expected an integer")),
+        }
+    }
+
+    pub fn integer_in(&mut self, least: i64, most: i64) -> Parsed<i64> {
+        let start = *self;
+        match self.integer()? {
+            value if (least..=most).contains(&value) => Ok(value),
+            _ => Err(start.reject(format!("expected a value from {least} to {most}"))),
+        }
+    }
+
+    fn magnitude(&mut self) -> Option<Number> {
+        let word = self.peek_word();
+        let has_point = self.rest()[word.len()..].starts_with('.');
+        let (digits, radix) = match word.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (&word[2..], 16),
+            [b'0', b'b' | b'B', ..] => (&word[2..], 2),
+            _ if has_point || word.contains(['e', 'E']) => return self.float(),
+            [b'0', _, ..] => (word, 8),
+            _ => (word, 10),
+        };
+        self.skip(word.len());
+        Some(Number::Integer(
+            u64::from_str_radix(digits, radix).ok()? as i64
+        ))
+    }
+
+    fn float(&mut self) -> Option<Number> {
+        let rest = self.rest().as_bytes();
+        let is_part = |at: usize| {
+            let is_exponent_sign = matches!(rest[..=at], [.., b'e' | b'E', b'+' | b'-']);
+            is_word_byte(rest[at]) || rest[at] == b'.' || is_exponent_sign
+        };
+        let length = (0..rest.len()).take_while(|&at| is_part(at)).count();
+        let value = self.rest()[..length].parse().ok()?;
+        self.skip(length);
+        Some(Number::Float(value))
+    }
+}

@@ -1,0 +1,153 @@
+//! Concrete machine state, and execution vectors.
+
+mod register;
+mod vector;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+pub use register::Register;
+pub use vector::{Mismatch, Vector};
+
+pub const MOST_LANES: usize = 64;
+
+/// Indexes into [`Wave::scalars`]. VCC and EXEC take two each.
+pub const VCC: u8 = 106;
+pub const M0: u8 = 124;
+pub const EXEC: u8 = 126;
+
+#[derive(Clone, Debug)]
+pub struct Wave {
+    /// 32 or 64.
+    pub size: u32,
+    pub scalars: [u32; 128],
+    pub scc: bool,
+    /// A register that is absent is 0 in every lane.
+    pub vectors: BTreeMap<u16, [u32; MOST_LANES]>,
+    /// The code is at address 0. A wave runs until it halts or this leaves the code.
+    pub pc: u64,
+    /// After `s_endpgm`, with `pc` on the instruction that follows it.
+    pub halted: bool,
+}
+
+/// How the spec's freedoms are settled in one run. Each is `false` unless it is listed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Choices(BTreeSet<Choice>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Choice {
+    freedom: String,
+    /// The address of the instruction or its group; everywhere if absent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pc: Option<u64>,
+}
+
+/// Why a run did not reach its end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    /// The engine does not model something, or the spec does not know the instruction.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The program is at fault.
+    #[error("{0}")]
+    Fault(String),
+    #[error("the step limit was reached")]
+    StepLimit,
+}
+
+impl Wave {
+    /// All zeros, with no lane active.
+    pub fn new(size: u32) -> Wave {
+        Wave {
+            size,
+            scalars: [0; 128],
+            scc: false,
+            vectors: BTreeMap::new(),
+            pc: 0,
+            halted: false,
+        }
+    }
+
+    pub fn lane(&self, register: u16, lane: usize) -> u32 {
+        self.vectors.get(&register).map_or(0, |lanes| lanes[lane])
+    }
+
+    pub fn set_lane(&mut self, register: u16, lane: usize, value: u32) {
+        self.vectors.entry(register).or_insert([0; MOST_LANES])[lane] = value;
+    }
+
+    /// Two scalar registers as one value.
+    pub fn pair(&self, first: u8) -> u64 {
+        let first = usize::from(first);
+        u64::from(self.scalars[first]) | u64::from(self.scalars[first + 1]) << 32
+    }
+
+    pub fn set_pair(&mut self, first: u8, value: u64) {
+        let first = usize::from(first);
+        self.scalars[first..first + 2].copy_from_slice(&[value as u32, (value >> 32) as u32]);
+    }
+
+    /// `lane` matters only for a vector register.
+    pub fn get(&self, register: Register, lane: usize) -> u64 {
+        match register {
+            Register::Scalar(index) => self.scalars[usize::from(index)].into(),
+            Register::Pair(first) => self.pair(first),
+            Register::Vector(index) => self.lane(index, lane).into(),
+            Register::Scc => self.scc.into(),
+        }
+    }
+
+    pub fn set(&mut self, register: Register, lane: usize, value: u64) {
+        match register {
+            Register::Scalar(index) => self.scalars[usize::from(index)] = value as u32,
+            Register::Pair(first) => self.set_pair(first, value),
+            Register::Vector(index) => self.set_lane(index, lane, value as u32),
+            Register::Scc => self.scc = value != 0,
+        }
+    }
+
+    /// Each register and lane whose value differs in `other`.
+    pub fn differences(&self, other: &Wave) -> Vec<(Register, usize)> {
+        let vectors: BTreeSet<u16> = self
+            .vectors
+            .keys()
+            .chain(other.vectors.keys())
+            .copied()
+            .collect();
+        let changed = vectors
+            .into_iter()
+            .filter(|v| self.vectors.get(v) != other.vectors.get(v));
+        let lanes = changed
+            .flat_map(|v| (0..self.size as usize).map(move |lane| (Register::Vector(v), lane)));
+        let scalars = Register::all_scalar().map(|register| (register, 0));
+        let places = lanes.chain(scalars);
+        places
+            .filter(|&(register, lane)| self.get(register, lane) != other.get(register, lane))
+            .collect()
+    }
+}
+
+impl Choices {
+    pub fn get(&self, freedom: &str, pc: u64) -> bool {
+        self.0
+            .iter()
+            .any(|choice| choice.freedom == freedom && choice.pc.is_none_or(|at| at == pc))
+    }
+
+    /// Makes the freedom `true` at one address, or at all.
+    pub fn take(&mut self, freedom: &str, pc: Option<u64>) {
+        self.0.insert(Choice {
+            freedom: freedom.to_owned(),
+            pc,
+        });
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn freedoms(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|choice| choice.freedom.as_str())
+    }
+}

@@ -1,0 +1,166 @@
+//! An execution vector: a small program, its start state and the results expected of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Choices, EXEC, Register, Wave};
+
+/// The hardware's limit for a workgroup.
+const MOST_WORK_ITEMS: usize = 1024;
+
+pub type Values = BTreeMap<Register, Value>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vector {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    pub target: String,
+    pub wave: u32,
+    /// Work-items.
+    pub lanes: usize,
+    #[serde(with = "hex")]
+    pub code: Vec<u8>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub init: Values,
+    #[serde(default, skip_serializing_if = "Choices::is_empty")]
+    pub choices: Choices,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub expect: Values,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub mask: Values,
+    /// Checks of floats, which no engine computes. They are kept so that they are not taken to hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approx: Vec<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "a register's value must be a number, or a list with a number or null for each lane"
+)]
+pub enum Value {
+    Whole(u64),
+    Lanes(Vec<Option<u64>>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mismatch {
+    pub register: Register,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lane: Option<usize>,
+    pub expected: u64,
+    pub found: u64,
+}
+
+impl Value {
+    pub fn in_lane(&self, lane: usize) -> Option<u64> {
+        match self {
+            Value::Whole(value) => Some(*value),
+            Value::Lanes(values) => *values.get(lane)?,
+        }
+    }
+}
+
+impl Vector {
+    /// A vector that starts from this one wave and expects nothing.
+    pub fn starting_from(target: &str, code: Vec<u8>, wave: &Wave, choices: Choices) -> Vector {
+        let is_set =
+            |register: &Register| wave.get(*register, 0) != 0 || *register == Register::Pair(EXEC);
+        let scalars = Register::all_scalar()
+            .filter(is_set)
+            .map(|r| (r, Value::Whole(wave.get(r, 0))));
+        let vectors = wave.vectors.iter().filter_map(|(index, lanes)| {
+            let lanes = &lanes[..wave.size as usize];
+            let used = lanes.iter().rposition(|value| *value != 0)? + 1;
+            let values = lanes[..used].iter().map(|value| Some(u64::from(*value)));
+            Some((Register::Vector(*index), Value::Lanes(values.collect())))
+        });
+        Vector {
+            target: target.to_owned(),
+            wave: wave.size,
+            lanes: wave.size as usize,
+            code,
+            init: scalars.chain(vectors).collect(),
+            choices,
+            ..Vector::default()
+        }
+    }
+
+    /// Refuses what would otherwise be cut off or never looked at.
+    pub fn validate(&self) -> Result<(), String> {
+        if !matches!(self.wave, 32 | 64) {
+            return Err("`wave` must be 32 or 64".into());
+        }
+        if !(1..=MOST_WORK_ITEMS).contains(&self.lanes) {
+            return Err(format!("`lanes` must be from 1 to {MOST_WORK_ITEMS}"));
+        }
+        for (register, value) in self.init.iter().chain(&self.expect).chain(&self.mask) {
+            if let Value::Lanes(values) = value {
+                if !matches!(register, Register::Vector(_)) {
+                    return Err(format!("`{register}` takes one number, not a list"));
+                }
+                if values.iter().skip(self.lanes).any(Option::is_some) {
+                    return Err(format!("`{register}` has more values than there are lanes"));
+                }
+            }
+            let mut values = (0..self.lanes).filter_map(|lane| value.in_lane(lane));
+            if let Some(wide) = values.find(|value| value.unbounded_shr(register.bits()) != 0) {
+                return Err(format!("{wide} does not fit in `{register}`"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn start(&self) -> Vec<Wave> {
+        let size = self.wave as usize;
+        let wave = |first: usize| {
+            let (mut wave, lanes) = (Wave::new(self.wave), size.min(self.lanes - first));
+            wave.set_pair(EXEC, u64::MAX >> (64 - lanes));
+            for (&register, value) in &self.init {
+                for lane in 0..lanes {
+                    wave.set(register, lane, value.in_lane(first + lane).unwrap_or(0));
+                }
+            }
+            wave
+        };
+        (0..self.lanes).step_by(size).map(wave).collect()
+    }
+
+    /// Scalar results are the first wave's.
+    pub fn mismatches(&self, waves: &[Wave]) -> Vec<Mismatch> {
+        let size = self.wave as usize;
+        let mut mismatches = Vec::new();
+        for (&register, value) in &self.expect {
+            let is_vector = matches!(register, Register::Vector(_));
+            for item in 0..if is_vector { self.lanes } else { 1 } {
+                let mask = self.mask.get(&register).and_then(|mask| mask.in_lane(item));
+                let found =
+                    waves[item / size].get(register, item % size) & mask.unwrap_or(u64::MAX);
+                if let Some(expected) = value.in_lane(item).filter(|expected| *expected != found) {
+                    let lane = is_vector.then_some(item);
+                    mismatches.push(Mismatch {
+                        register,
+                        lane,
+                        expected,
+                        found,
+                    });
+                }
+            }
+        }
+        mismatches
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.register)?;
+        if let Some(lane) = self.lane {
+            write!(out, " in lane {lane}")?;
+        }
+        write!(out, " is {:#x}, expected {:#x}", self.found, self.expected)
+    }
+}

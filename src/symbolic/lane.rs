@@ -1,0 +1,154 @@
+//! Straight-line code on one lane of a wave about which nothing is known.
+
+use rustc_hash::FxHashMap;
+
+use super::Semantics;
+use super::step::{Cell, Inputs};
+use crate::state::{Choices, EXEC, Register, Stop, Wave};
+use crate::term::{Binary, Term, Terms};
+
+/// What is not given with [`LaneMachine::set`] is a variable, as are the lane's number and each
+/// choice. The other lanes' bits of a lane mask are left free, so a proof holds for the whole
+/// wave, while a counterexample may rest on bits that no wave gives and has to be replayed.
+pub struct LaneMachine<'a> {
+    semantics: &'a Semantics<'a>,
+    lane: Term,
+    /// The values before the code ran.
+    initial: FxHashMap<Cell, Term>,
+    written: FxHashMap<Cell, Term>,
+    choices: Vec<(String, u64, Term)>,
+}
+
+impl Inputs for LaneMachine<'_> {
+    fn read(&mut self, terms: &mut Terms, cell: Cell) -> Term {
+        let width = if cell == Cell::Scc { 1 } else { 32 };
+        match self.written.get(&cell) {
+            Some(value) => *value,
+            None => *self
+                .initial
+                .entry(cell)
+                .or_insert_with(|| terms.fresh("register", width)),
+        }
+    }
+
+    fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64) -> Term {
+        let choice = terms.fresh(freedom, 1);
+        self.choices.push((freedom.to_owned(), pc, choice));
+        choice
+    }
+
+    fn only_lane(&self) -> Option<Term> {
+        Some(self.lane)
+    }
+}
+
+impl<'a> LaneMachine<'a> {
+    pub fn new(semantics: &'a Semantics<'a>, terms: &mut Terms) -> Self {
+        let lane = terms.fresh("lane", semantics.isa.target().wave_size.ilog2());
+        LaneMachine {
+            semantics,
+            lane: terms.zero_extend(lane, 6),
+            initial: FxHashMap::default(),
+            written: FxHashMap::default(),
+            choices: Vec::new(),
+        }
+    }
+
+    /// The lane's number, of 6 bits.
+    pub fn lane(&self) -> Term {
+        self.lane
+    }
+
+    /// Gives a register its value before the code runs.
+    pub fn set(&mut self, terms: &mut Terms, register: Register, value: Term) {
+        for (word, cell) in (0..).zip(cells(register)) {
+            let high = (32 * word + 31).min(value.width() - 1);
+            self.initial
+                .insert(cell, terms.extract(value, high, 32 * word));
+        }
+    }
+
+    /// The register's value now.
+    pub fn get(&mut self, terms: &mut Terms, register: Register) -> Term {
+        let words: Vec<Term> = cells(register).map(|cell| self.read(terms, cell)).collect();
+        words[1..]
+            .iter()
+            .fold(words[0], |low, high| terms.concat(*high, low))
+    }
+
+    /// This lane's bit of the lane mask that starts in that scalar register.
+    pub fn mask_bit(&mut self, terms: &mut Terms, first: u8) -> Term {
+        let is_wide = self.semantics.isa.target().wave_size == 64;
+        let mask = self.get(
+            terms,
+            if is_wide {
+                Register::Pair(first)
+            } else {
+                Register::Scalar(first)
+            },
+        );
+        let lane = terms.zero_extend(self.lane, mask.width());
+        let shifted = terms.binary(Binary::LShr, mask, lane);
+        terms.extract(shifted, 0, 0)
+    }
+
+    pub fn is_active(&mut self, terms: &mut Terms) -> Term {
+        self.mask_bit(terms, EXEC)
+    }
+
+    /// Runs all of `code`, which may not branch.
+    pub fn run(&mut self, terms: &mut Terms, code: &[u8]) -> Result<(), Stop> {
+        let (semantics, mut pc, mut changes) = (self.semantics, 0, Vec::new());
+        while pc < code.len() as u64 {
+            let bundle = semantics.fetch(code, pc)?;
+            semantics.step(&bundle, pc, terms, self, &mut changes)?;
+            if changes
+                .iter()
+                .any(|(cell, _)| matches!(cell, Cell::NextPc | Cell::Halt))
+            {
+                let inst = bundle.insts[0];
+                return Err(Stop::Unsupported(format!(
+                    "`{inst}`: a proof cannot follow a branch"
+                )));
+            }
+            self.written.extend(changes.iter().copied());
+            pc += bundle.size as u64;
+        }
+        Ok(())
+    }
+
+    /// The freedoms that the code has met.
+    pub fn freedoms(&self) -> impl Iterator<Item = &str> {
+        self.choices.iter().map(|(freedom, ..)| freedom.as_str())
+    }
+
+    /// A state from which to replay the code, given the value of any term. Every lane gets the
+    /// vector registers of the one that was modelled.
+    pub fn witness(&self, mut value: impl FnMut(Term) -> u128) -> (Wave, Choices) {
+        let mut wave = Wave::new(self.semantics.isa.target().wave_size);
+        for (cell, term) in &self.initial {
+            let bits = value(*term) as u32;
+            match *cell {
+                Cell::Scalar(index) => wave.scalars[usize::from(index)] = bits,
+                Cell::Vector(register, _) => drop(wave.vectors.insert(register, [bits; 64])),
+                Cell::Scc => wave.scc = bits != 0,
+                Cell::NextPc | Cell::Halt => {}
+            }
+        }
+        let mut choices = Choices::default();
+        for (freedom, pc, _) in self.choices.iter().filter(|(.., term)| value(*term) != 0) {
+            choices.take(freedom, Some(*pc));
+        }
+        (wave, choices)
+    }
+}
+
+fn cells(register: Register) -> impl Iterator<Item = Cell> {
+    let (first, second) = match register {
+        Register::Scalar(index) => (Cell::Scalar(index), None),
+        Register::Pair(first) => (Cell::Scalar(first), Some(Cell::Scalar(first + 1))),
+        Register::Vector(index) => (Cell::Vector(index, 0), None),
+        Register::Scc => (Cell::Scc, None),
+    };
+    std::iter::once(first).chain(second)
+}

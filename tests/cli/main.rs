@@ -1,0 +1,4 @@
+//! Tests that run the `wavecheck` binary as its users do.
+
+mod program;
+mod run;
