@@ -2,6 +2,7 @@
 
 mod alu;
 mod choice;
+mod lane_control;
 mod number;
 
 use std::fmt::Debug;
@@ -55,6 +56,7 @@ pub fn read(
         "list" => Box::new(number::List::read(keyword, width, options)?),
         "flag" => Box::new(choice::Flag::new(keyword.unwrap_or_default())),
         "choice" => Box::new(choice::Choice::read(keyword, options)?),
+        "lane_control" => Box::new(lane_control::LaneControl::read(options)?),
         "alu_source" => Box::new(alu::Source::read(options)?),
         "alu_destination" => Box::new(alu::Destination::read(options)?),
         "alu_literal" => Box::new(alu::Literal),

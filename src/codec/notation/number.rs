@@ -82,6 +82,8 @@ pub struct List {
     keyword: Option<Name>,
     entries: u32,
     entry_width: u32,
+    /// No entry may be left out.
+    is_complete: bool,
 }
 
 impl List {
@@ -91,7 +93,17 @@ impl List {
             keyword,
             entries: width / entry_width,
             entry_width,
+            is_complete: options.flag("complete")?,
         })
+    }
+
+    pub fn complete(keyword: &str, entries: u32, entry_width: u32) -> Self {
+        List {
+            keyword: Some(keyword.into()),
+            entries,
+            entry_width,
+            is_complete: true,
+        }
     }
 }
 
@@ -116,10 +128,14 @@ impl Notation for List {
         for index in 0..self.entries {
             let entry = text.integer_in(0, low_bits(self.entry_width).into())? as u32;
             value |= entry << (index * self.entry_width);
-            if text.eat(b']') {
+            if text.peek() != Some(b']') {
+                text.expect(b',')?;
+            } else if !self.is_complete || index + 1 == self.entries {
+                text.skip(1);
                 return Ok(Some(value));
+            } else {
+                break;
             }
-            text.expect(b',')?;
         }
         Err(text.reject(format!("this list has {} entries", self.entries)))
     }
