@@ -1,5 +1,31 @@
 //! The properties that the layers are held to, as plain functions from a case to an outcome.
 
+mod ambiguity;
+mod execution;
+mod round_trip;
 mod vectors;
 
-pub use vectors::{Engine, VectorVerdict, run_vector};
+pub use ambiguity::{Ambiguity, find_ambiguity};
+pub use execution::compare_engines;
+pub use round_trip::{encoded, round_trip, round_trip_bytes};
+pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
+
+use crate::finding::{Case, Outcome};
+use crate::symbolic::Semantics;
+
+/// Runs a case again. `semantics` is for the case's own target.
+pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
+    let isa = semantics.isa();
+    let compare = |engine: Engine, vector: &crate::state::Vector| match vector.validate() {
+        Ok(()) => compare_engines(semantics, engine, &vector.code, &vector.start(), &vector.choices),
+        Err(problem) => Outcome::Declined(problem),
+    };
+    match case {
+        Case::RoundTrip(encoded) => round_trip_bytes(isa, &encoded.clause, &encoded.bytes),
+        Case::Ambiguity(encoded) => ambiguity::replay(isa, encoded),
+        Case::Interpreter(vector) => compare(Engine::Interp, vector),
+        Case::Solver(vector) => compare(Engine::Smt, vector),
+        Case::Vector(vector) => vectors::on_every_engine(semantics, vector),
+        Case::Rule { .. } => Outcome::Declined("rules are not replayed".into()),
+    }
+}

@@ -1,13 +1,13 @@
 //! The three engines, and an execution vector's verdict on one of them.
 
-use serde::{Deserialize, Serialize};
-
+use crate::finding::{Disagreement, Evidence, Outcome, Severity};
 use crate::spec::Section;
 use crate::state::{Choices, Mismatch, Stop, Vector, Wave};
 use crate::symbolic::{Evaluator, Semantics};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+pub const DEFAULT_MAX_STEPS: u64 = 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Engine {
     /// The hand-written interpreter
     Interp,
@@ -71,6 +71,41 @@ pub fn run_vector(
     needed.map_or(verdict, |freedom| {
         VectorVerdict::PassWithFreedom(freedom.name.to_string())
     })
+}
+
+/// A stored vector has a known answer, so no engine may decline it either.
+pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Outcome {
+    if let Err(problem) = vector.validate() {
+        return Outcome::Declined(problem);
+    }
+    let mut evidence = Evidence {
+        target: semantics.isa().target().to_string(),
+        instructions: semantics.isa().listing(&vector.code),
+        bytes: hex::encode(&vector.code),
+        ..Evidence::default()
+    };
+    for (engine, name) in [(Engine::Interp, "interpreter"), (Engine::Spec, "spec"), (Engine::Smt, "z3")] {
+        match run_vector(semantics, engine, vector, DEFAULT_MAX_STEPS) {
+            VectorVerdict::Pass | VectorVerdict::PassWithFreedom(_) => {}
+            VectorVerdict::Mismatch(mismatches) => evidence.result(name, &mismatches[0]),
+            VectorVerdict::Fault(why) | VectorVerdict::Unsupported(why) => evidence.result(name, why),
+        }
+    }
+    if evidence.results.is_empty() {
+        return Outcome::Agreed;
+    }
+    for (register, value) in &vector.init {
+        evidence.input(register, serde_json::json!(value));
+    }
+    let opcodes = semantics.isa().fetch(&vector.code).map(|first| first.insts[0].opcode().to_owned());
+    Disagreement {
+        cause: vector.id.clone(),
+        severity: Severity::High,
+        title: format!("the stored vector {} fails", vector.id),
+        opcodes: opcodes.into_iter().collect(),
+        evidence,
+    }
+    .into()
 }
 
 fn judge(vector: &Vector, waves: &[Wave]) -> VectorVerdict {

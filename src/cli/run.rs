@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
-use crate::check::{Engine, VectorVerdict, run_vector};
+use crate::check::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
 use crate::codec::Isa;
 use crate::input;
 use crate::state::Vector;
@@ -24,7 +24,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t = Engine::Interp)]
     engine: Engine,
     /// Fail a vector once a wave has run this many instructions; 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_STEPS)]
     max_steps: u64,
 }
 

@@ -19,6 +19,7 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::ensure;
 use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
 
 pub use files::File;
 pub use line::{Line, Result, Span};
@@ -129,6 +130,27 @@ impl Spec {
 
     pub fn opcodes(&self) -> &[OpcodeDeclaration] {
         &self.opcodes
+    }
+
+    /// The id of the first opcode that the same entry declares. A fault in an entry is one cause,
+    /// however many opcodes it makes.
+    pub fn family_of(&self, opcode: usize) -> &str {
+        let header = &self.opcodes[opcode].header;
+        let is_sibling = |other: &&OpcodeDeclaration| {
+            (&other.header.file, other.header.number) == (&header.file, header.number)
+        };
+        let first = self.opcodes[..opcode].iter().rev().take_while(is_sibling).last();
+        &first.unwrap_or(&self.opcodes[opcode]).id
+    }
+
+    /// Tells one spec from another.
+    pub fn hash(&self) -> String {
+        let mut hasher = Sha256::new();
+        for file in &self.files {
+            hasher.update(&file.path);
+            file.text.lines().for_each(|line| hasher.update(format!("\n{line}")));
+        }
+        hex::encode(&hasher.finalize()[..6])
     }
 
     pub fn section(&self, section: Section) -> impl Iterator<Item = &Declaration> {

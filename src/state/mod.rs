@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use register::Register;
-pub use vector::{Mismatch, Vector};
+pub use vector::{Mismatch, Value, Vector};
 
 pub const MOST_LANES: usize = 64;
 
@@ -109,6 +109,9 @@ impl Wave {
 
     /// Each register and lane whose value differs in `other`.
     pub fn differences(&self, other: &Wave) -> Vec<(Register, usize)> {
+        if (self.scalars, self.scc, &self.vectors) == (other.scalars, other.scc, &other.vectors) {
+            return Vec::new();
+        }
         let vectors: BTreeSet<u16> = self
             .vectors
             .keys()

@@ -90,6 +90,18 @@ impl Vector {
         }
     }
 
+    /// Appends the vector registers of another wave. Its scalar state is the first wave's.
+    pub fn add_wave(&mut self, wave: &Wave) {
+        for (index, lanes) in &wave.vectors {
+            let entry = self.init.entry(Register::Vector(*index));
+            if let Value::Lanes(values) = entry.or_insert(Value::Lanes(Vec::new())) {
+                values.resize(self.lanes, Some(0));
+                values.extend(lanes[..wave.size as usize].iter().map(|v| Some(u64::from(*v))));
+            }
+        }
+        self.lanes += wave.size as usize;
+    }
+
     /// Refuses what would otherwise be cut off or never looked at.
     pub fn validate(&self) -> Result<(), String> {
         if !matches!(self.wave, 32 | 64) {

@@ -13,9 +13,18 @@ use std::sync::OnceLock;
 pub use concrete::Evaluator;
 pub use lane::LaneMachine;
 
-use crate::codec::{Bundle, DecodeError, Form, Isa};
+use crate::codec::{Argument, Bundle, DecodeError, Form, Isa, Operand};
 use crate::spec::{self, Meaning};
-use crate::state::Stop;
+use crate::state::{Register, Stop};
+
+/// The registers that an operand names, lowest first.
+pub fn registers_of(argument: Argument<'_>) -> impl Iterator<Item = Register> {
+    (0..argument.bits.div_ceil(32)).filter_map(move |word| match argument.operand {
+        Operand::Scalar(first) => Some(Register::Scalar(first + word as u8)),
+        Operand::Vector(first) => Some(Register::Vector(first + word as u16)),
+        _ => None,
+    })
+}
 
 /// The meanings of a target's opcodes, each lowered when it is first used.
 pub struct Semantics<'a> {

@@ -1,0 +1,105 @@
+//! The main job: every layer against every other, the shipped rules, and the stored cases.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::replay::{Replayed, replay_cases, replay_entries, shipped_cases};
+use super::target::{Tally, TargetCheck};
+use crate::codec::Isa;
+use crate::corpus::{Corpus, Novelty};
+use crate::finding::{Case, Finding, Outcome};
+use crate::spec::{Spec, Target};
+use crate::symbolic::Semantics;
+
+/// Called as each target is done.
+pub type Progress<'a> = &'a (dyn Fn(&Target) + Sync);
+
+#[derive(Default)]
+pub struct Report {
+    pub targets: Vec<(Target, Tally)>,
+    /// The different opcodes of all the targets.
+    pub opcodes: usize,
+    pub rules: usize,
+    pub rules_proved: usize,
+    pub replayed: usize,
+    pub fixed: usize,
+    /// What should have been checked and could not be, beyond what the targets list.
+    pub unchecked: Vec<String>,
+    /// The ids of all that is wrong now.
+    pub findings: BTreeMap<String, Novelty>,
+}
+
+pub fn check(
+    spec: &Arc<Spec>,
+    targets: &[Target],
+    corpus: &mut Corpus,
+    (seed, effort): (u64, u32),
+    progress: Progress<'_>,
+) -> Result<Report> {
+    let isas = targets.par_iter().map(|target| Isa::new(spec.clone(), target.clone()));
+    let isas: Vec<Isa> = isas.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+    let samples = solver_samples(&isas);
+    let mut report = Report {
+        opcodes: samples.iter().flatten().collect::<BTreeSet<_>>().len(),
+        ..Report::default()
+    };
+    let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
+        let semantics = &Semantics::new(&isa)?;
+        semantics.validate()?;
+        let tally = TargetCheck { semantics, seed, effort, sampled }.run();
+        progress(isa.target());
+        Ok((isa.target().clone(), tally))
+    };
+    report.targets = isas.into_par_iter().zip(&samples).map(check_target).collect::<Result<_>>()?;
+    let mut findings: Vec<Finding> = report.targets.iter().flat_map(|(_, tally)| tally.findings.clone()).collect();
+
+    let is_wanted = |case: &Case| targets.iter().any(|target| target.processor == case.target().0);
+    let shipped = shipped_cases()?;
+    let shipped: Vec<&Case> = shipped.iter().filter(|case| is_wanted(case)).collect();
+    report.replayed = shipped.len();
+    for (case, outcome) in shipped.iter().zip(replay_cases(spec, &shipped)?) {
+        match outcome {
+            Outcome::Agreed => {}
+            Outcome::Declined(why) => report.unchecked.push(format!("a shipped case: {why}")),
+            // It would only repeat a fault that has been found and shrunk.
+            Outcome::Disagreed(found) if findings.iter().any(|f| f.disagreement.opcodes == found.opcodes) => {}
+            Outcome::Disagreed(found) => findings.push(Finding::new((*case).clone(), *found)),
+        }
+    }
+    report.findings = super::record(corpus, spec, seed, &findings)?;
+
+    let mut stored = corpus.entries()?;
+    // A refuted rule is a fault of that rule, and not of wavecheck.
+    stored.retain(|entry| {
+        let is_own = !matches!(entry.case, Case::Rule { .. });
+        is_own && is_wanted(&entry.case) && !report.findings.contains_key(&entry.summary.id)
+    });
+    report.replayed += stored.len();
+    for (entry, (replayed, _)) in stored.iter().zip(replay_entries(corpus, spec, &stored)?) {
+        let (id, was_open) = (&entry.summary.id, entry.summary.status == "open");
+        match replayed {
+            Replayed::Fixed => report.fixed += usize::from(was_open),
+            Replayed::Unsupported if was_open => report.unchecked.push(format!("the finding {id} could not be replayed")),
+            Replayed::Unsupported => {}
+            Replayed::Fails => {
+                report.findings.insert(id.clone(), if was_open { Novelty::Known } else { Novelty::Regressed });
+            }
+        }
+    }
+    Ok(report)
+}
+
+/// z3 is slow, and most opcodes have the same terms everywhere. So each goes to z3 on the first
+/// target that has it, once for each wave size.
+fn solver_samples(isas: &[Isa]) -> Vec<BTreeSet<usize>> {
+    let opcodes: Vec<BTreeSet<usize>> =
+        isas.par_iter().map(|isa| isa.forms().map(|form| form.opcode.declaration).collect()).collect();
+    let mut seen = BTreeSet::new();
+    let unseen = |(isa, opcodes): (&Isa, BTreeSet<usize>)| {
+        opcodes.into_iter().filter(|opcode| seen.insert((*opcode, isa.target().wave_size))).collect()
+    };
+    isas.iter().zip(opcodes).map(unseen).collect()
+}

@@ -1,0 +1,155 @@
+//! A case, what a check makes of it, and the finding that it becomes: plain data.
+//!
+//! Cases and evidence are stored as JSON in users' corpora. A field may be added with a default,
+//! but none may be renamed or removed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+use crate::state::Vector;
+
+/// All that is needed to run a check again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Case {
+    /// The instruction must survive encoding and decoding, and printing and parsing.
+    RoundTrip(Encoded),
+    /// At most one form may match the bytes.
+    Ambiguity(Encoded),
+    /// The interpreter and the spec must end in the same state.
+    Interpreter(Vector),
+    /// z3 and wavecheck must give the spec's terms the same values.
+    Solver(Vector),
+    /// Every engine must give what the vector expects.
+    Vector(Vector),
+    /// The rule must not be refuted.
+    Rule { target: String, text: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Encoded {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub mattr: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub clause: String,
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Agreed,
+    /// The check could not be made, which says nothing either way.
+    Declined(String),
+    Disagreed(Box<Disagreement>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Disagreement {
+    /// The same for every case of one kind that has this cause.
+    pub cause: String,
+    pub severity: Severity,
+    pub title: String,
+    pub opcodes: Vec<String>,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    High,
+    Medium,
+    Low,
+}
+
+/// What a reader needs to judge a disagreement without running it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub target: String,
+    pub instructions: Vec<String>,
+    pub bytes: String,
+    /// Names, and their values as text.
+    pub inputs: Map<String, Value>,
+    /// Each party, and its result as text.
+    pub results: Map<String, Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub disagreement: Disagreement,
+    pub smallest: Case,
+    pub original: Case,
+    pub hits: u64,
+}
+
+impl Case {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Case::RoundTrip(_) => "round-trip",
+            Case::Ambiguity(_) => "ambiguity",
+            Case::Interpreter(_) => "interpreter",
+            Case::Solver(_) => "solver",
+            Case::Vector(_) => "vector",
+            Case::Rule { .. } => "rule",
+        }
+    }
+
+    /// Its `--mcpu` and `--mattr`.
+    pub fn target(&self) -> (&str, String) {
+        match self {
+            Case::RoundTrip(encoded) | Case::Ambiguity(encoded) => (&encoded.target, encoded.mattr.clone()),
+            Case::Interpreter(vector) | Case::Solver(vector) | Case::Vector(vector) => {
+                (&vector.target, format!("+wavefrontsize{}", vector.wave))
+            }
+            Case::Rule { target, .. } => (target, String::new()),
+        }
+    }
+}
+
+impl Finding {
+    /// For a case that has no smaller form.
+    pub fn new(case: Case, disagreement: Disagreement) -> Finding {
+        Finding {
+            disagreement,
+            smallest: case.clone(),
+            original: case,
+            hits: 1,
+        }
+    }
+
+    /// Depends on the cause alone, so it is the same in every corpus.
+    pub fn id(&self) -> String {
+        let signature = format!("{}\n{}", self.smallest.kind(), self.disagreement.cause);
+        hex::encode(&Sha256::digest(signature)[..6])
+    }
+}
+
+impl From<Disagreement> for Outcome {
+    fn from(disagreement: Disagreement) -> Outcome {
+        Outcome::Disagreed(Box::new(disagreement))
+    }
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Severity::High => "high",
+            Severity::Medium => "medium",
+            Severity::Low => "low",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn input(&mut self, name: impl fmt::Display, value: impl fmt::Display) {
+        self.inputs.insert(name.to_string(), value.to_string().into());
+    }
+
+    pub fn result(&mut self, party: impl fmt::Display, result: impl fmt::Display) {
+        self.results.insert(party.to_string(), result.to_string().into());
+    }
+}
