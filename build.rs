@@ -1,8 +1,9 @@
 use std::env;
 
 fn main() {
-    // `include_dir!` cannot tell cargo that the embedded spec changed.
+    // `include_dir!` cannot tell cargo that the embedded files changed.
     println!("cargo::rerun-if-changed=spec");
+    println!("cargo::rerun-if-changed=corpus/cases");
 
     // Set here and not in RUSTFLAGS, which `cargo fuzz` replaces.
     println!("cargo::rerun-if-env-changed=Z3_LIBRARY_PATH_OVERRIDE");

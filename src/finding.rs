@@ -101,7 +101,9 @@ impl Case {
     /// Its `--mcpu` and `--mattr`.
     pub fn target(&self) -> (&str, String) {
         match self {
-            Case::RoundTrip(encoded) | Case::Ambiguity(encoded) => (&encoded.target, encoded.mattr.clone()),
+            Case::RoundTrip(encoded) | Case::Ambiguity(encoded) => {
+                (&encoded.target, encoded.mattr.clone())
+            }
             Case::Interpreter(vector) | Case::Solver(vector) | Case::Vector(vector) => {
                 (&vector.target, format!("+wavefrontsize{}", vector.wave))
             }
@@ -146,10 +148,12 @@ impl Severity {
 
 impl Evidence {
     pub fn input(&mut self, name: impl fmt::Display, value: impl fmt::Display) {
-        self.inputs.insert(name.to_string(), value.to_string().into());
+        self.inputs
+            .insert(name.to_string(), value.to_string().into());
     }
 
     pub fn result(&mut self, party: impl fmt::Display, result: impl fmt::Display) {
-        self.results.insert(party.to_string(), result.to_string().into());
+        self.results
+            .insert(party.to_string(), result.to_string().into());
     }
 }

@@ -1,10 +1,16 @@
 //! Differential fuzzing and verification for AMD's GPU instruction sets.
 
+mod campaign;
 mod check;
 mod cli;
 mod codec;
+mod corpus;
 mod diagnostic;
+mod finding;
+pub mod fuzz;
+mod generate;
 mod input;
+mod shrink;
 mod smt;
 mod spec;
 mod state;

@@ -7,7 +7,9 @@ use crate::state::{Choices, EXEC, Register, Value, Vector};
 pub fn instruction<'a>(mut inst: Inst<'a>, fails: impl Fn(&Inst<'a>) -> bool) -> Inst<'a> {
     for slot in &inst.form.slots {
         let simpler = inst.with_value(&slot.name, slot.default);
-        inst = simpler.filter(|simpler| simpler.check().is_ok() && fails(simpler)).unwrap_or(inst);
+        inst = simpler
+            .filter(|simpler| simpler.check().is_ok() && fails(simpler))
+            .unwrap_or(inst);
     }
     inst
 }
@@ -69,7 +71,9 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
         };
         let alone = |vector: &mut Vector, item: usize, lane: usize| {
             keep(vector, item, lane);
-            vector.init.insert(Register::Pair(EXEC), Value::Whole(1 << lane));
+            vector
+                .init
+                .insert(Register::Pair(EXEC), Value::Whole(1 << lane));
         };
         let _ = (0..items).any(|item| self.attempt(|vector| alone(vector, item, 0)))
             || (0..items).any(|item| self.attempt(|vector| alone(vector, item, item % size)))
@@ -124,7 +128,9 @@ mod tests {
         let spec = Spec::embedded();
         let isa = Isa::new(spec.clone(), spec.target("gfx900", "").unwrap()).unwrap();
         let needed = isa.assemble_all("v_not_b32 v1, v2").unwrap();
-        let code = isa.assemble_all("s_mov_b32 s0, 0x1234\nv_not_b32 v1, v2\ns_nop 0").unwrap();
+        let code = isa
+            .assemble_all("s_mov_b32 s0, 0x1234\nv_not_b32 v1, v2\ns_nop 0")
+            .unwrap();
         let mut wave = Wave::new(64);
         wave.set_pair(EXEC, u64::MAX);
         wave.scalars[3] = 77;
@@ -134,10 +140,14 @@ mod tests {
 
         let shrunk = vector(&isa, start, |vector| {
             let wave = &vector.start()[0];
-            vector.code.chunks(4).any(|word| word == needed) && (0..64).any(|lane| wave.lane(2, lane) & 0x40 != 0)
+            vector.code.chunks(4).any(|word| word == needed)
+                && (0..64).any(|lane| wave.lane(2, lane) & 0x40 != 0)
         });
         assert_eq!((shrunk.code, shrunk.lanes), (needed, 1));
         let init: Vec<_> = shrunk.init.into_iter().collect();
-        assert_eq!(init, [(Register::Vector(2), Value::Lanes(vec![Some(0x40)]))]);
+        assert_eq!(
+            init,
+            [(Register::Vector(2), Value::Lanes(vec![Some(0x40)]))]
+        );
     }
 }

@@ -39,8 +39,13 @@ pub fn check(
     (seed, effort): (u64, u32),
     progress: Progress<'_>,
 ) -> Result<Report> {
-    let isas = targets.par_iter().map(|target| Isa::new(spec.clone(), target.clone()));
-    let isas: Vec<Isa> = isas.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+    let isas = targets
+        .par_iter()
+        .map(|target| Isa::new(spec.clone(), target.clone()));
+    let isas: Vec<Isa> = isas
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect::<Result<_, _>>()?;
     let samples = solver_samples(&isas);
     let mut report = Report {
         opcodes: samples.iter().flatten().collect::<BTreeSet<_>>().len(),
@@ -49,14 +54,32 @@ pub fn check(
     let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
         let semantics = &Semantics::new(&isa)?;
         semantics.validate()?;
-        let tally = TargetCheck { semantics, seed, effort, sampled }.run();
+        let tally = TargetCheck {
+            semantics,
+            seed,
+            effort,
+            sampled,
+        }
+        .run();
         progress(isa.target());
         Ok((isa.target().clone(), tally))
     };
-    report.targets = isas.into_par_iter().zip(&samples).map(check_target).collect::<Result<_>>()?;
-    let mut findings: Vec<Finding> = report.targets.iter().flat_map(|(_, tally)| tally.findings.clone()).collect();
+    report.targets = isas
+        .into_par_iter()
+        .zip(&samples)
+        .map(check_target)
+        .collect::<Result<_>>()?;
+    let mut findings: Vec<Finding> = report
+        .targets
+        .iter()
+        .flat_map(|(_, tally)| tally.findings.clone())
+        .collect();
 
-    let is_wanted = |case: &Case| targets.iter().any(|target| target.processor == case.target().0);
+    let is_wanted = |case: &Case| {
+        targets
+            .iter()
+            .any(|target| target.processor == case.target().0)
+    };
     let shipped = shipped_cases()?;
     let shipped: Vec<&Case> = shipped.iter().filter(|case| is_wanted(case)).collect();
     report.replayed = shipped.len();
@@ -65,7 +88,10 @@ pub fn check(
             Outcome::Agreed => {}
             Outcome::Declined(why) => report.unchecked.push(format!("a shipped case: {why}")),
             // It would only repeat a fault that has been found and shrunk.
-            Outcome::Disagreed(found) if findings.iter().any(|f| f.disagreement.opcodes == found.opcodes) => {}
+            Outcome::Disagreed(found)
+                if findings
+                    .iter()
+                    .any(|f| f.disagreement.opcodes == found.opcodes) => {}
             Outcome::Disagreed(found) => findings.push(Finding::new((*case).clone(), *found)),
         }
     }
@@ -82,10 +108,19 @@ pub fn check(
         let (id, was_open) = (&entry.summary.id, entry.summary.status == "open");
         match replayed {
             Replayed::Fixed => report.fixed += usize::from(was_open),
-            Replayed::Unsupported if was_open => report.unchecked.push(format!("the finding {id} could not be replayed")),
+            Replayed::Unsupported if was_open => report
+                .unchecked
+                .push(format!("the finding {id} could not be replayed")),
             Replayed::Unsupported => {}
             Replayed::Fails => {
-                report.findings.insert(id.clone(), if was_open { Novelty::Known } else { Novelty::Regressed });
+                report.findings.insert(
+                    id.clone(),
+                    if was_open {
+                        Novelty::Known
+                    } else {
+                        Novelty::Regressed
+                    },
+                );
             }
         }
     }
@@ -95,11 +130,16 @@ pub fn check(
 /// z3 is slow, and most opcodes have the same terms everywhere. So each goes to z3 on the first
 /// target that has it, once for each wave size.
 fn solver_samples(isas: &[Isa]) -> Vec<BTreeSet<usize>> {
-    let opcodes: Vec<BTreeSet<usize>> =
-        isas.par_iter().map(|isa| isa.forms().map(|form| form.opcode.declaration).collect()).collect();
+    let opcodes: Vec<BTreeSet<usize>> = isas
+        .par_iter()
+        .map(|isa| isa.forms().map(|form| form.opcode.declaration).collect())
+        .collect();
     let mut seen = BTreeSet::new();
     let unseen = |(isa, opcodes): (&Isa, BTreeSet<usize>)| {
-        opcodes.into_iter().filter(|opcode| seen.insert((*opcode, isa.target().wave_size))).collect()
+        opcodes
+            .into_iter()
+            .filter(|opcode| seen.insert((*opcode, isa.target().wave_size)))
+            .collect()
     };
     isas.iter().zip(opcodes).map(unseen).collect()
 }

@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-pub use check::{Progress, Report, check};
+pub use check::{Report, check};
 pub use replay::{Replayed, replay_entries};
-pub use target::{Tally, shrunk_execution, shrunk_round_trip};
+pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};
 
 use crate::corpus::{Corpus, Novelty, Run};
 use crate::finding::Finding;
@@ -19,7 +19,12 @@ use crate::smt;
 use crate::spec::Spec;
 
 /// Stores the findings of one run, and gives each id with what it was to the corpus.
-pub fn record(corpus: &mut Corpus, spec: &Spec, seed: u64, findings: &[Finding]) -> Result<BTreeMap<String, Novelty>> {
+pub fn record(
+    corpus: &mut Corpus,
+    spec: &Spec,
+    seed: u64,
+    findings: &[Finding],
+) -> Result<BTreeMap<String, Novelty>> {
     let versions = json!({ "wavecheck": env!("CARGO_PKG_VERSION"), "spec": spec.hash(), "z3": smt::version() });
     let run = Run::new(seed, versions);
     let mut recorded = BTreeMap::new();

@@ -46,7 +46,9 @@ pub fn replay_cases(spec: &Arc<Spec>, cases: &[&Case]) -> Result<Vec<Outcome>> {
         let isa = match spec.target(mcpu, &mattr) {
             Ok(target) => Isa::new(spec.clone(), target)?,
             Err(error) => {
-                indexes.into_iter().for_each(|index| outcomes[index] = Outcome::Declined(error.to_string()));
+                indexes
+                    .into_iter()
+                    .for_each(|index| outcomes[index] = Outcome::Declined(error.to_string()));
                 continue;
             }
         };
@@ -59,14 +61,25 @@ pub fn replay_cases(spec: &Arc<Spec>, cases: &[&Case]) -> Result<Vec<Outcome>> {
 }
 
 /// A finding is fixed when its smallest and its original case both pass. Its status is updated.
-pub fn replay_entries(corpus: &mut Corpus, spec: &Arc<Spec>, entries: &[Entry]) -> Result<Vec<(Replayed, Outcome)>> {
-    let cases: Vec<&Case> = entries.iter().flat_map(|entry| [&entry.case, &entry.original_case]).collect();
+pub fn replay_entries(
+    corpus: &mut Corpus,
+    spec: &Arc<Spec>,
+    entries: &[Entry],
+) -> Result<Vec<(Replayed, Outcome)>> {
+    let cases: Vec<&Case> = entries
+        .iter()
+        .flat_map(|entry| [&entry.case, &entry.original_case])
+        .collect();
     let outcomes = replay_cases(spec, &cases)?;
     let mut results = Vec::new();
     for (entry, pair) in entries.iter().zip(outcomes.as_chunks().0) {
         let (replayed, outcome) = match pair {
-            [failed @ Outcome::Disagreed(_), _] | [_, failed @ Outcome::Disagreed(_)] => (Replayed::Fails, failed),
-            [declined @ Outcome::Declined(_), _] | [_, declined @ Outcome::Declined(_)] => (Replayed::Unsupported, declined),
+            [failed @ Outcome::Disagreed(_), _] | [_, failed @ Outcome::Disagreed(_)] => {
+                (Replayed::Fails, failed)
+            }
+            [declined @ Outcome::Declined(_), _] | [_, declined @ Outcome::Declined(_)] => {
+                (Replayed::Unsupported, declined)
+            }
             [agreed, _] => (Replayed::Fixed, agreed),
         };
         if replayed != Replayed::Unsupported {

@@ -69,7 +69,11 @@ impl Tally {
 
     /// Shrinking is slow, so later failures of the same kind only count as hits.
     fn note(&mut self, kind: &str, shrunk: impl FnOnce() -> Option<Finding>) {
-        match self.findings.iter_mut().find(|finding| finding.smallest.kind() == kind) {
+        match self
+            .findings
+            .iter_mut()
+            .find(|finding| finding.smallest.kind() == kind)
+        {
             Some(first) => first.hits += 1,
             None => self.findings.extend(shrunk()),
         }
@@ -80,12 +84,24 @@ impl TargetCheck<'_> {
     pub fn run(&self) -> Tally {
         let mut opcodes: BTreeMap<usize, Vec<&Form>> = BTreeMap::new();
         for form in self.isa().forms() {
-            opcodes.entry(form.opcode.declaration).or_default().push(form);
+            opcodes
+                .entry(form.opcode.declaration)
+                .or_default()
+                .push(form);
         }
-        let each_opcode = || opcodes.par_iter().map(|(_, forms)| self.opcode(forms)).reduce(Tally::default, Tally::merge);
+        let each_opcode = || {
+            opcodes
+                .par_iter()
+                .map(|(_, forms)| self.opcode(forms))
+                .reduce(Tally::default, Tally::merge)
+        };
         let (tally, proofs) = rayon::join(each_opcode, || self.ambiguity());
         // A fault in one opcode would come back as the fault of every program that has it.
-        let programs = if tally.findings.is_empty() { self.programs() } else { Tally::default() };
+        let programs = if tally.findings.is_empty() {
+            self.programs()
+        } else {
+            Tally::default()
+        };
         tally.merge(proofs).merge(programs)
     }
 
@@ -102,19 +118,32 @@ impl TargetCheck<'_> {
 
     fn ambiguity(&self) -> Tally {
         let mut tally = Tally::default();
-        let clauses: BTreeSet<&str> = self.isa().forms().map(|form| form.clause.as_str()).collect();
+        let clauses: BTreeSet<&str> = self
+            .isa()
+            .forms()
+            .map(|form| form.clause.as_str())
+            .collect();
         for clause in clauses {
             match check::find_ambiguity(self.isa(), clause) {
                 Ambiguity::ProvedAbsent => tally.proofs += 1,
                 Ambiguity::Found(finding) => tally.findings.push(*finding),
-                Ambiguity::Unknown(why) => tally.unchecked.push(format!("that no word decodes two ways: {why}")),
+                Ambiguity::Unknown(why) => tally
+                    .unchecked
+                    .push(format!("that no word decodes two ways: {why}")),
             }
         }
         tally
     }
 
     fn opcode(&self, forms: &[&Form]) -> Tally {
-        let (first, mut tally) = (forms[0], Tally { opcodes: 1, forms: forms.len(), ..Tally::default() });
+        let (first, mut tally) = (
+            forms[0],
+            Tally {
+                opcodes: 1,
+                forms: forms.len(),
+                ..Tally::default()
+            },
+        );
         let dice = &mut self.dice(&first.opcode.id);
         for form in forms {
             self.round_trips(form, dice, &mut tally);
@@ -124,17 +153,27 @@ impl TargetCheck<'_> {
         }
         let mut declined = None;
         for program in generate::boundary_programs(self.isa().target().wave_size, first, dice) {
-            declined = self.compare(Engine::Interp, &program, &mut tally).or(declined);
+            declined = self
+                .compare(Engine::Interp, &program, &mut tally)
+                .or(declined);
         }
-        let states = if first.opcode.is_vector { VECTOR_STATES } else { SCALAR_STATES };
+        let states = if first.opcode.is_vector {
+            VECTOR_STATES
+        } else {
+            SCALAR_STATES
+        };
         for form in forms {
             for _ in 0..states * self.effort {
                 let program = generate::random_program(self.isa(), &[form], 1, dice);
-                declined = program.and_then(|p| self.compare(Engine::Interp, &p, &mut tally)).or(declined);
+                declined = program
+                    .and_then(|p| self.compare(Engine::Interp, &p, &mut tally))
+                    .or(declined);
             }
         }
         if tally.states == 0 {
-            tally.unchecked.push(declined.unwrap_or_else(|| format!("{} was never run", first.mnemonic)));
+            tally
+                .unchecked
+                .push(declined.unwrap_or_else(|| format!("{} was never run", first.mnemonic)));
             return tally;
         }
         tally.executed = 1;
@@ -142,7 +181,8 @@ impl TargetCheck<'_> {
             let wanted = u64::from(SOLVER_STATES * self.effort);
             for _ in 0..16 * wanted {
                 if tally.solver_states < wanted
-                    && let Some(program) = generate::random_program(self.isa(), &[dice.pick(forms)], 1, dice)
+                    && let Some(program) =
+                        generate::random_program(self.isa(), &[dice.pick(forms)], 1, dice)
                 {
                     self.compare(Engine::Smt, &program, &mut tally);
                 }
@@ -162,16 +202,22 @@ impl TargetCheck<'_> {
             }
         }
         if tally.round_trips == before {
-            tally.unchecked.push(format!("no legal {} was found in the form {}", form.mnemonic, form.name));
+            tally.unchecked.push(format!(
+                "no legal {} was found in the form {}",
+                form.mnemonic, form.name
+            ));
         }
     }
 
     fn programs(&self) -> Tally {
         let (mut tally, dice) = (Tally::default(), &mut self.dice("programs"));
         let forms = runnable_forms(self.semantics);
-        for _ in 0..if forms.is_empty() { 0 } else { PROGRAMS * self.effort } {
-            let chosen: Vec<&Form> = (0..2 + dice.below(4)).map(|_| dice.pick(&forms)).collect();
-            if let Some(program) = generate::random_program(self.isa(), &chosen, 1 + dice.below(3) as usize, dice) {
+        for _ in 0..if forms.is_empty() {
+            0
+        } else {
+            PROGRAMS * self.effort
+        } {
+            if let Some(program) = generate::mixed_program(self.isa(), &forms, dice) {
                 self.compare(Engine::Interp, &program, &mut tally);
             }
         }
@@ -180,16 +226,28 @@ impl TargetCheck<'_> {
 
     /// Gives the reason if the case was declined.
     fn compare(&self, engine: Engine, program: &Program, tally: &mut Tally) -> Option<String> {
-        let Program { code, waves, choices } = program;
+        let Program {
+            code,
+            waves,
+            choices,
+        } = program;
         match check::compare_engines(self.semantics, engine, code, waves, choices) {
             Outcome::Declined(reason) => return Some(reason),
             Outcome::Agreed => {}
             Outcome::Disagreed(_) => {
-                let kind = if engine == Engine::Smt { "solver" } else { "interpreter" };
+                let kind = if engine == Engine::Smt {
+                    "solver"
+                } else {
+                    "interpreter"
+                };
                 tally.note(kind, || shrunk_execution(self.semantics, engine, program));
             }
         }
-        *if engine == Engine::Smt { &mut tally.solver_states } else { &mut tally.states } += 1;
+        *if engine == Engine::Smt {
+            &mut tally.solver_states
+        } else {
+            &mut tally.states
+        } += 1;
         None
     }
 }
@@ -197,19 +255,38 @@ impl TargetCheck<'_> {
 /// The forms whose plainest instruction the spec runs.
 pub fn runnable_forms<'a>(semantics: &Semantics<'a>) -> Vec<&'a Form> {
     let is_plain = |form: &&Form| Inst::new(form, form.blank).modifiers().next().is_none();
-    semantics.isa().forms().filter(|form| semantics.meaning(form).is_ok()).filter(is_plain).collect()
+    semantics
+        .isa()
+        .forms()
+        .filter(|form| semantics.meaning(form).is_ok())
+        .filter(is_plain)
+        .collect()
 }
 
 /// `None` if the instruction survives its round trips.
 pub fn shrunk_round_trip(isa: &Isa, inst: Inst<'_>) -> Option<Finding> {
-    let case = |inst: &Inst<'_>| Case::RoundTrip(check::encoded(isa, &inst.form.clause, inst.bytes()));
-    let smallest = shrink::instruction(inst, |inst| check::round_trip(isa, inst) != Outcome::Agreed);
-    finding(check::round_trip(isa, &smallest), case(&smallest), case(&inst))
+    let case =
+        |inst: &Inst<'_>| Case::RoundTrip(check::encoded(isa, &inst.form.clause, inst.bytes()));
+    let smallest =
+        shrink::instruction(inst, |inst| check::round_trip(isa, inst) != Outcome::Agreed);
+    finding(
+        check::round_trip(isa, &smallest),
+        case(&smallest),
+        case(&inst),
+    )
 }
 
 /// `None` if the engine agrees with the spec.
-pub fn shrunk_execution(semantics: &Semantics<'_>, engine: Engine, program: &Program) -> Option<Finding> {
-    let case = if engine == Engine::Smt { Case::Solver } else { Case::Interpreter };
+pub fn shrunk_execution(
+    semantics: &Semantics<'_>,
+    engine: Engine,
+    program: &Program,
+) -> Option<Finding> {
+    let case = if engine == Engine::Smt {
+        Case::Solver
+    } else {
+        Case::Interpreter
+    };
     let outcome = |vector: &Vector| check::replay(semantics, &case(vector.clone()));
     let original = program.to_vector(&semantics.isa().target().processor);
     let fails = |vector: &Vector| matches!(outcome(vector), Outcome::Disagreed(_));
@@ -219,7 +296,10 @@ pub fn shrunk_execution(semantics: &Semantics<'_>, engine: Engine, program: &Pro
 
 fn finding(outcome: Outcome, smallest: Case, original: Case) -> Option<Finding> {
     match outcome {
-        Outcome::Disagreed(disagreement) => Some(Finding { original, ..Finding::new(smallest, *disagreement) }),
+        Outcome::Disagreed(disagreement) => Some(Finding {
+            original,
+            ..Finding::new(smallest, *disagreement)
+        }),
         Outcome::Agreed | Outcome::Declined(_) => None,
     }
 }

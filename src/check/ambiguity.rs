@@ -23,19 +23,31 @@ pub fn find_ambiguity(isa: &Isa, clause: &str) -> Ambiguity {
     // Neighbours then share their leading bits, which keeps the solver's reasoning local.
     forms.sort_by_key(|form| form.pattern.bits);
     let mut terms = Terms::new();
-    let words: [Term; MOST_WORDS] = std::array::from_fn(|index| terms.var(&format!("word{index}"), 32));
-    let matches: Vec<Term> = forms.iter().map(|form| form_matches(&mut terms, form, &words)).collect();
+    let words: [Term; MOST_WORDS] =
+        std::array::from_fn(|index| terms.var(&format!("word{index}"), 32));
+    let matches: Vec<Term> = forms
+        .iter()
+        .map(|form| form_matches(&mut terms, form, &words))
+        .collect();
     let (_, several) = one_and_several(&mut terms, &matches);
     match smt::solve(&terms, several, BUDGET) {
         Answer::Unsat => Ambiguity::ProvedAbsent,
         Answer::Unknown(reason) => Ambiguity::Unknown(reason),
         Answer::Sat(model) => {
             let witness: Words = words.map(|word| model.value(word) as u32);
-            let length = forms.iter().filter(|form| form.matches(&witness)).map(|form| form.words).max();
-            let bytes = witness[..length.unwrap_or(1)].iter().flat_map(|word| word.to_le_bytes());
+            let length = forms
+                .iter()
+                .filter(|form| form.matches(&witness))
+                .map(|form| form.words)
+                .max();
+            let bytes = witness[..length.unwrap_or(1)]
+                .iter()
+                .flat_map(|word| word.to_le_bytes());
             let case = encoded(isa, clause, bytes.collect());
             match replay(isa, &case) {
-                Outcome::Disagreed(found) => Ambiguity::Found(Box::new(Finding::new(Case::Ambiguity(case), *found))),
+                Outcome::Disagreed(found) => {
+                    Ambiguity::Found(Box::new(Finding::new(Case::Ambiguity(case), *found)))
+                }
                 _ => Ambiguity::Unknown("z3's example does not match two forms".into()),
             }
         }
@@ -57,11 +69,17 @@ pub(super) fn replay(isa: &Isa, case: &Encoded) -> Outcome {
         bytes: hex::encode(&case.bytes),
         ..Evidence::default()
     };
-    let names: Vec<String> = forms.iter().map(|form| format!("{} ({})", form.opcode.id, form.name)).collect();
+    let names: Vec<String> = forms
+        .iter()
+        .map(|form| format!("{} ({})", form.opcode.id, form.name))
+        .collect();
     for (index, name) in names.iter().enumerate() {
         evidence.result(format_args!("reading {}", index + 1), name);
     }
-    let mut opcodes: Vec<String> = forms.iter().map(|form| form.opcode.id.to_string()).collect();
+    let mut opcodes: Vec<String> = forms
+        .iter()
+        .map(|form| form.opcode.id.to_string())
+        .collect();
     opcodes.sort();
     Disagreement {
         cause: opcodes.join(" "),
@@ -101,11 +119,17 @@ fn pattern_matches(terms: &mut Terms, pattern: &Pattern, words: &[Term]) -> Term
 /// Whether at least one of the conditions holds, and whether at least two do.
 fn one_and_several(terms: &mut Terms, conditions: &[Term]) -> (Term, Term) {
     if let [] | [_] = conditions {
-        return (conditions.first().copied().unwrap_or(Term::FALSE), Term::FALSE);
+        return (
+            conditions.first().copied().unwrap_or(Term::FALSE),
+            Term::FALSE,
+        );
     }
     let (left, right) = conditions.split_at(conditions.len() / 2);
     let (left_one, left_several) = one_and_several(terms, left);
     let (right_one, right_several) = one_and_several(terms, right);
     let both = terms.and(left_one, right_one);
-    (terms.or(left_one, right_one), terms.any([left_several, right_several, both]))
+    (
+        terms.or(left_one, right_one),
+        terms.any([left_several, right_several, both]),
+    )
 }

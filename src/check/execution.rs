@@ -21,7 +21,9 @@ pub fn compare_engines(
 ) -> Outcome {
     let run = |engine: Engine| {
         let mut waves = start.to_vec();
-        engine.run(semantics, code, &mut waves, choices, MOST_STEPS).map(|()| waves)
+        engine
+            .run(semantics, code, &mut waves, choices, MOST_STEPS)
+            .map(|()| waves)
     };
     let expected = run(Engine::Spec);
     if let Err(Stop::Unsupported(reason)) = expected {
@@ -38,15 +40,27 @@ pub fn compare_engines(
             }
         }
         // With several waves, the engines may meet different stops first.
-        (Err(a), Err(b)) if start.len() > 1 || std::mem::discriminant(&a) == std::mem::discriminant(&b) => {
+        (Err(a), Err(b))
+            if start.len() > 1 || std::mem::discriminant(&a) == std::mem::discriminant(&b) =>
+        {
             return Outcome::Agreed;
         }
         (expected, found) => {
-            let ending = |result: Result<_, Stop>| result.map_or_else(|stop| stop.to_string(), |_| "ends".into());
+            let ending = |result: Result<_, Stop>| {
+                result.map_or_else(|stop| stop.to_string(), |_| "ends".into())
+            };
             (0, 0, [ending(expected), ending(found)])
         }
     };
-    describe(semantics.isa(), engine, code, (&start[wave], lane), choices, results).into()
+    describe(
+        semantics.isa(),
+        engine,
+        code,
+        (&start[wave], lane),
+        choices,
+        results,
+    )
+    .into()
 }
 
 /// The lane at fault, and each side's values where they differ.
@@ -63,9 +77,19 @@ fn differences(waves: [&Wave; 2], is_r600: bool) -> Option<(usize, [String; 2])>
     places.retain(|(register, at)| *at == lane || !matches!(register, Register::Vector(_)));
     places.truncate(MOST_DIFFERENCES_SHOWN);
     let describe = |wave: &Wave| {
-        let value = |&(r, lane): &(Register, usize)| format!("{} = {:#x}", r.name(is_r600), wave.get(r, lane));
-        let exit = format!("{} at {:#x}", if wave.halted { "halts" } else { "leaves" }, wave.pc);
-        let parts: Vec<String> = places.iter().map(value).chain((!is_same_exit).then_some(exit)).collect();
+        let value = |&(r, lane): &(Register, usize)| {
+            format!("{} = {:#x}", r.name(is_r600), wave.get(r, lane))
+        };
+        let exit = format!(
+            "{} at {:#x}",
+            if wave.halted { "halts" } else { "leaves" },
+            wave.pc
+        );
+        let parts: Vec<String> = places
+            .iter()
+            .map(value)
+            .chain((!is_same_exit).then_some(exit))
+            .collect();
         parts.join(", ")
     };
     Some((lane, waves.map(describe)))
@@ -86,11 +110,18 @@ fn describe(
         bytes: hex::encode(code),
         ..Evidence::default()
     };
-    let named = insts.iter().flat_map(|inst| inst.inputs().flat_map(registers_of));
+    let named = insts
+        .iter()
+        .flat_map(|inst| inst.inputs().flat_map(registers_of));
     let set = start.differences(&Wave::new(start.size));
-    let set = set.into_iter().filter(|(r, at)| *at == lane || !matches!(r, Register::Vector(_)));
+    let set = set
+        .into_iter()
+        .filter(|(r, at)| *at == lane || !matches!(r, Register::Vector(_)));
     for register in named.chain(set.map(|(register, _)| register)) {
-        evidence.input(register.name(is_r600(isa)), format_args!("{:#x}", start.get(register, lane)));
+        evidence.input(
+            register.name(is_r600(isa)),
+            format_args!("{:#x}", start.get(register, lane)),
+        );
     }
     if lane != 0 {
         evidence.input("lane", lane);
@@ -106,10 +137,20 @@ fn describe(
     evidence.result(other, found);
 
     let joined = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
-    let mnemonics = joined(insts.iter().map(|inst| inst.form.opcode.mnemonic.as_str()).collect());
+    let mnemonics = joined(
+        insts
+            .iter()
+            .map(|inst| inst.form.opcode.mnemonic.as_str())
+            .collect(),
+    );
     let opcodes: BTreeSet<&str> = insts.iter().map(Inst::opcode).collect();
     Disagreement {
-        cause: joined(insts.iter().map(|inst| isa.spec().family_of(inst.form.opcode.declaration)).collect()),
+        cause: joined(
+            insts
+                .iter()
+                .map(|inst| isa.spec().family_of(inst.form.opcode.declaration))
+                .collect(),
+        ),
         severity: Severity::High,
         title: format!("{mnemonics}: {title}"),
         opcodes: opcodes.into_iter().map(str::to_owned).collect(),

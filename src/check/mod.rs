@@ -7,7 +7,7 @@ mod vectors;
 
 pub use ambiguity::{Ambiguity, find_ambiguity};
 pub use execution::compare_engines;
-pub use round_trip::{encoded, round_trip, round_trip_bytes};
+pub use round_trip::{encoded, round_trip};
 pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
 
 use crate::finding::{Case, Outcome};
@@ -17,11 +17,19 @@ use crate::symbolic::Semantics;
 pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
     let isa = semantics.isa();
     let compare = |engine: Engine, vector: &crate::state::Vector| match vector.validate() {
-        Ok(()) => compare_engines(semantics, engine, &vector.code, &vector.start(), &vector.choices),
+        Ok(()) => compare_engines(
+            semantics,
+            engine,
+            &vector.code,
+            &vector.start(),
+            &vector.choices,
+        ),
         Err(problem) => Outcome::Declined(problem),
     };
     match case {
-        Case::RoundTrip(encoded) => round_trip_bytes(isa, &encoded.clause, &encoded.bytes),
+        Case::RoundTrip(encoded) => {
+            round_trip::round_trip_bytes(isa, &encoded.clause, &encoded.bytes)
+        }
         Case::Ambiguity(encoded) => ambiguity::replay(isa, encoded),
         Case::Interpreter(vector) => compare(Engine::Interp, vector),
         Case::Solver(vector) => compare(Engine::Smt, vector),

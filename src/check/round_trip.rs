@@ -24,9 +24,15 @@ pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
     let (stage, came_back) = match isa.decode_in(&inst.form.clause, &bytes) {
         Ok(decoded) if decoded == *inst => match isa.parse(&text) {
             Ok(parsed) if parsed.bytes() == inst.canonical().bytes() => return Outcome::Agreed,
-            parsed => ("printed and parsed", parsed.map_err(|reject| reject.to_string())),
+            parsed => (
+                "printed and parsed",
+                parsed.map_err(|reject| reject.to_string()),
+            ),
         },
-        decoded => ("encoded and decoded", decoded.map_err(|error| error.to_string())),
+        decoded => (
+            "encoded and decoded",
+            decoded.map_err(|error| error.to_string()),
+        ),
     };
     let (change, severity) = match &came_back {
         Ok(other) => (difference(&inst.canonical(), other), Severity::High),
@@ -38,7 +44,10 @@ pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
         bytes: hex::encode(bytes),
         ..Evidence::default()
     };
-    evidence.result(stage, came_back.map_or_else(|error| error, |other| format!("{other:?}")));
+    evidence.result(
+        stage,
+        came_back.map_or_else(|error| error, |other| format!("{other:?}")),
+    );
     let title = format!("{} {change} when {stage}", inst.form.name);
     Disagreement {
         cause: title.clone(),
@@ -56,5 +65,8 @@ fn difference(inst: &Inst<'_>, other: &Inst<'_>) -> String {
     }
     let mut names = inst.form.slots.iter().map(|slot| slot.name.as_str());
     let changed = names.find(|name| inst.value(name) != other.value(name));
-    format!("changes its {}", changed.unwrap_or("literal or source modifiers"))
+    format!(
+        "changes its {}",
+        changed.unwrap_or("literal or source modifiers")
+    )
 }

@@ -84,11 +84,17 @@ pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Out
         bytes: hex::encode(&vector.code),
         ..Evidence::default()
     };
-    for (engine, name) in [(Engine::Interp, "interpreter"), (Engine::Spec, "spec"), (Engine::Smt, "z3")] {
+    for (engine, name) in [
+        (Engine::Interp, "interpreter"),
+        (Engine::Spec, "spec"),
+        (Engine::Smt, "z3"),
+    ] {
         match run_vector(semantics, engine, vector, DEFAULT_MAX_STEPS) {
             VectorVerdict::Pass | VectorVerdict::PassWithFreedom(_) => {}
             VectorVerdict::Mismatch(mismatches) => evidence.result(name, &mismatches[0]),
-            VectorVerdict::Fault(why) | VectorVerdict::Unsupported(why) => evidence.result(name, why),
+            VectorVerdict::Fault(why) | VectorVerdict::Unsupported(why) => {
+                evidence.result(name, why)
+            }
         }
     }
     if evidence.results.is_empty() {
@@ -97,7 +103,10 @@ pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Out
     for (register, value) in &vector.init {
         evidence.input(register, serde_json::json!(value));
     }
-    let opcodes = semantics.isa().fetch(&vector.code).map(|first| first.insts[0].opcode().to_owned());
+    let opcodes = semantics
+        .isa()
+        .fetch(&vector.code)
+        .map(|first| first.insts[0].opcode().to_owned());
     Disagreement {
         cause: vector.id.clone(),
         severity: Severity::High,

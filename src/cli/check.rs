@@ -19,7 +19,12 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     mcpu: Vec<String>,
     /// LLVM's features, such as +wavefrontsize64; only that mode is checked
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, requires = "mcpu")]
+    #[arg(
+        long,
+        value_name = "FEATURES",
+        allow_hyphen_values = true,
+        requires = "mcpu"
+    )]
     mattr: Vec<String>,
     /// Run this many times as many random cases
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
@@ -38,14 +43,25 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         bar.set_message(target.to_string());
         bar.inc(1);
     };
-    let report = campaign::check(&spec, &targets, &mut corpus, (global.seed, arguments.effort), &progress);
+    let report = campaign::check(
+        &spec,
+        &targets,
+        &mut corpus,
+        (global.seed, arguments.effort),
+        &progress,
+    );
     bar.finish_and_clear();
     let report = report?;
 
     print_table(&report, output)?;
     let mut unchecked = report.unchecked.clone();
     for (target, tally) in &report.targets {
-        unchecked.extend(tally.unchecked.iter().map(|what| format!("{target}: {what}")));
+        unchecked.extend(
+            tally
+                .unchecked
+                .iter()
+                .map(|what| format!("{target}: {what}")),
+        );
     }
     for what in &unchecked {
         output.line(format_args!("not checked: {what}"))?;
@@ -53,11 +69,18 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     for (id, novelty) in &report.findings {
         let summary = corpus.entry(id)?.summary;
         let novelty_word = json!(novelty);
-        output.line(format_args!("{id}  {:9}  {}", novelty_word.as_str().unwrap_or_default(), summary.title))?;
+        output.line(format_args!(
+            "{id}  {:9}  {}",
+            novelty_word.as_str().unwrap_or_default(),
+            summary.title
+        ))?;
         output.record(json!({ "finding": id, "novelty": novelty, "title": summary.title }))?;
     }
     print_summary(&report, &unchecked, global, output)?;
-    Ok(Status::new(!report.findings.is_empty(), !unchecked.is_empty()))
+    Ok(Status::new(
+        !report.findings.is_empty(),
+        !unchecked.is_empty(),
+    ))
 }
 
 impl Arguments {
@@ -83,16 +106,32 @@ impl Arguments {
 }
 
 fn print_table(report: &Report, output: &mut Output) -> Result<()> {
-    output.line("target    wave  opcodes  round trips  executed   states  on z3  proofs  findings")?;
+    output
+        .line("target    wave  opcodes  round trips  executed   states  on z3  proofs  findings")?;
     for (target, tally) in &report.targets {
-        let Tally { opcodes, round_trips, executed, states, solver_states, proofs, .. } = tally;
+        let Tally {
+            opcodes,
+            round_trips,
+            executed,
+            states,
+            solver_states,
+            proofs,
+            ..
+        } = tally;
         let (name, wave) = (&target.processor, target.wave_size);
-        let findings = tally.findings.iter().map(Finding::id).collect::<BTreeSet<_>>().len();
+        let findings = tally
+            .findings
+            .iter()
+            .map(Finding::id)
+            .collect::<BTreeSet<_>>()
+            .len();
         output.line(format_args!(
             "{name:9} {wave:4} {opcodes:8} {round_trips:12} {executed:9} {states:8} {solver_states:6} {proofs:7} {findings:9}"
         ))?;
         let mut record = json!({ "target": name.as_str(), "wave": wave, "findings": findings });
-        if let (Some(record), serde_json::Value::Object(counts)) = (record.as_object_mut(), json!(tally)) {
+        if let (Some(record), serde_json::Value::Object(counts)) =
+            (record.as_object_mut(), json!(tally))
+        {
             record.extend(counts);
         }
         output.record(record)?;
@@ -100,12 +139,30 @@ fn print_table(report: &Report, output: &mut Output) -> Result<()> {
     Ok(output.line("")?)
 }
 
-fn print_summary(report: &Report, unchecked: &[String], global: &Global, output: &mut Output) -> Result<()> {
-    let Report { opcodes, rules, rules_proved, replayed, fixed, .. } = report;
+fn print_summary(
+    report: &Report,
+    unchecked: &[String],
+    global: &Global,
+    output: &mut Output,
+) -> Result<()> {
+    let Report {
+        opcodes,
+        rules,
+        rules_proved,
+        replayed,
+        fixed,
+        ..
+    } = report;
     let tallies = || report.targets.iter().map(|(_, tally)| tally);
     let cases = tallies().map(Tally::cases).sum::<u64>() + *replayed as u64;
     let proofs = tallies().map(|tally| tally.proofs).sum::<u64>() + *rules_proved as u64;
-    let count = |wanted: Novelty| report.findings.values().filter(|novelty| **novelty == wanted).count();
+    let count = |wanted: Novelty| {
+        report
+            .findings
+            .values()
+            .filter(|novelty| **novelty == wanted)
+            .count()
+    };
     let findings = report.findings.len();
     output.summary(json!({
         "opcodes": opcodes, "cases": cases, "proofs": proofs, "findings": findings,
@@ -113,9 +170,14 @@ fn print_summary(report: &Report, unchecked: &[String], global: &Global, output:
         "fixed": fixed, "rules": rules, "replayed": replayed, "unchecked": unchecked,
     }))?;
     output.line(format_args!("{rules_proved} of {rules} rules proved; {replayed} stored cases replayed, {fixed} newly fixed"))?;
-    output.line(format_args!("{opcodes} opcodes, {cases} cases, {proofs} proofs, {findings} findings"))?;
+    output.line(format_args!(
+        "{opcodes} opcodes, {cases} cases, {proofs} proofs, {findings} findings"
+    ))?;
     if let Some(id) = report.findings.keys().next() {
-        output.line(format_args!("They are in {}. To see one: wavecheck corpus show {id}", global.db.display()))?;
+        output.line(format_args!(
+            "They are in {}. To see one: wavecheck corpus show {id}",
+            global.db.display()
+        ))?;
     }
     Ok(())
 }

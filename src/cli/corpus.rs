@@ -54,7 +54,10 @@ fn list(entries: &[Entry], output: &mut Output) -> io::Result<()> {
     for Entry { summary, .. } in entries {
         output.record(summary)?;
         let (id, severity, status) = (&summary.id, summary.severity.as_str(), &summary.status);
-        output.line(format_args!("{id}  {severity:8}  {status:6} {:7}  {}", summary.hits, summary.title))?;
+        output.line(format_args!(
+            "{id}  {severity:8}  {status:6} {:7}  {}",
+            summary.hits, summary.title
+        ))?;
     }
     Ok(())
 }
@@ -63,11 +66,19 @@ fn show(entry: &Entry, output: &mut Output) -> io::Result<()> {
     let summary = &entry.summary;
     output.record(entry)?;
     output.line(format_args!("{}  {}", summary.id, summary.title))?;
-    row("status", format!("{}, {} severity", summary.status, summary.severity.as_str()), output)?;
+    row(
+        "status",
+        format!("{}, {} severity", summary.status, summary.severity.as_str()),
+        output,
+    )?;
     row("targets", summary.targets.join(", "), output)?;
     row("opcodes", summary.opcodes.join(", "), output)?;
     let (hits, first, last) = (summary.hits, &entry.first_seen, &entry.last_seen);
-    row("seen", format!("{hits} times, from {first} to {last} (seed {})", entry.seed), output)?;
+    row(
+        "seen",
+        format!("{hits} times, from {first} to {last} (seed {})", entry.seed),
+        output,
+    )?;
     output.line("")?;
     show_evidence(&entry.evidence, output)?;
     output.line("")
@@ -77,12 +88,22 @@ fn show_evidence(evidence: &Evidence, output: &mut Output) -> io::Result<()> {
     let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
     row("on", evidence.target.clone(), output)?;
     for (index, instruction) in evidence.instructions.iter().enumerate() {
-        row(if index == 0 { "instruction" } else { "" }, instruction.clone(), output)?;
+        row(
+            if index == 0 { "instruction" } else { "" },
+            instruction.clone(),
+            output,
+        )?;
     }
     row("bytes", evidence.bytes.clone(), output)?;
-    let inputs = evidence.inputs.iter().map(|(name, value)| format!("{name} = {}", text(value)));
+    let inputs = evidence
+        .inputs
+        .iter()
+        .map(|(name, value)| format!("{name} = {}", text(value)));
     row("inputs", inputs.collect::<Vec<_>>().join(", "), output)?;
-    evidence.results.iter().try_for_each(|(party, result)| row(party, text(result), output))
+    evidence
+        .results
+        .iter()
+        .try_for_each(|(party, result)| row(party, text(result), output))
 }
 
 fn row(label: &str, text: String, output: &mut Output) -> io::Result<()> {
@@ -92,7 +113,12 @@ fn row(label: &str, text: String, output: &mut Output) -> io::Result<()> {
     output.line(format_args!("  {label:12} {text}"))
 }
 
-fn replay(corpus: &mut Corpus, entries: &[Entry], global: &Global, output: &mut Output) -> Result<Status> {
+fn replay(
+    corpus: &mut Corpus,
+    entries: &[Entry],
+    global: &Global,
+    output: &mut Output,
+) -> Result<Status> {
     warn_if_z3_is_unsupported();
     let results = campaign::replay_entries(corpus, &global.spec()?, entries)?;
     for (Entry { summary, .. }, (verdict, outcome)) in entries.iter().zip(&results) {
@@ -111,9 +137,20 @@ fn replay(corpus: &mut Corpus, entries: &[Entry], global: &Global, output: &mut 
         }
         output.record(record)?;
     }
-    let count = |wanted: Replayed| results.iter().filter(|(verdict, _)| *verdict == wanted).count();
-    let (fails, fixed, unsupported) = (count(Replayed::Fails), count(Replayed::Fixed), count(Replayed::Unsupported));
+    let count = |wanted: Replayed| {
+        results
+            .iter()
+            .filter(|(verdict, _)| *verdict == wanted)
+            .count()
+    };
+    let (fails, fixed, unsupported) = (
+        count(Replayed::Fails),
+        count(Replayed::Fixed),
+        count(Replayed::Unsupported),
+    );
     output.summary(json!({ "findings": entries.len(), "fails": fails, "fixed": fixed, "unsupported": unsupported }))?;
-    output.line(format_args!("{fails} still fail, {fixed} fixed, {unsupported} could not be run"))?;
+    output.line(format_args!(
+        "{fails} still fail, {fixed} fixed, {unsupported} could not be run"
+    ))?;
     Ok(Status::new(fails > 0, unsupported > 0))
 }

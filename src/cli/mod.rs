@@ -1,6 +1,8 @@
 //! The command line: arguments, output and exit codes.
 
 mod asm;
+mod check;
+mod corpus;
 mod disasm;
 mod options;
 mod output;
@@ -32,12 +34,17 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check the spec, the codec, the interpreter and z3 against each other, and prove the rules
+    Check(check::Arguments),
     /// Assemble llvm-mc's syntax to bytes
     Asm(asm::Arguments),
     /// Disassemble bytes
     Disasm(disasm::Arguments),
     /// Run execution vectors
     Run(run::Arguments),
+    /// Look at the stored findings, and run them again
+    #[command(subcommand)]
+    Corpus(corpus::Command),
 }
 
 /// What a command that did its job found. A later variant outweighs an earlier one.
@@ -84,6 +91,8 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
     }
     let mut output = Output::new(global.json);
     let status = match command {
+        Command::Check(arguments) => check::run(arguments, global, &mut output),
+        Command::Corpus(command) => corpus::run(command, global, &mut output),
         Command::Asm(arguments) => asm::run(arguments, global, &mut output),
         Command::Disasm(arguments) => disasm::run(arguments, global, &mut output),
         Command::Run(arguments) => run::run(arguments, global, &mut output),

@@ -49,14 +49,19 @@ impl Run {
 impl Corpus {
     pub fn open_or_create(path: &Path) -> Result<Corpus> {
         if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
         }
         Corpus::connect(path, OpenFlags::SQLITE_OPEN_CREATE)
     }
 
     /// A mistyped path must not look like a corpus with no findings.
     pub fn open(path: &Path) -> Result<Corpus> {
-        ensure!(path.exists(), "there is no corpus at {}; `check` makes one, and --db names it", path.display());
+        ensure!(
+            path.exists(),
+            "there is no corpus at {}; `check` makes one, and --db names it",
+            path.display()
+        );
         Corpus::connect(path, OpenFlags::empty())
     }
 
@@ -64,21 +69,27 @@ impl Corpus {
         let connect = || -> Result<Connection> {
             // Absolute, so that SQLite takes no name for a URI or for `:memory:`.
             let path = std::path::absolute(path)?;
-            let mut connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            let mut connection =
+                Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
             connection.busy_timeout(PATIENCE)?;
             schema::bring_up_to_date(&mut connection)?;
             Ok(connection)
         };
-        let connection = connect().with_context(|| format!("cannot open the corpus {}", path.display()))?;
+        let connection =
+            connect().with_context(|| format!("cannot open the corpus {}", path.display()))?;
         Ok(Corpus { connection })
     }
 
     /// Keeps the smaller case of an open finding. A regressed one takes the case that fails now.
     pub fn record(&mut self, run: &Run, finding: &Finding) -> Result<Novelty> {
         let (id, found) = (finding.id(), &finding.disagreement);
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let transaction = self
+            .connection
+            .transaction_with_behavior(TransactionBehavior::Immediate)?;
         let status: Option<String> = transaction
-            .query_row("SELECT status FROM findings WHERE id = ?", [&id], |row| row.get(0))
+            .query_row("SELECT status FROM findings WHERE id = ?", [&id], |row| {
+                row.get(0)
+            })
             .optional()?;
         transaction.execute(
             "INSERT INTO findings VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?)
@@ -103,7 +114,13 @@ impl Corpus {
         transaction.execute(
             "INSERT INTO sightings VALUES (?, ?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
-            params![id, run.id, finding.smallest.target().0, to_string(&found.opcodes)?, finding.hits as i64],
+            params![
+                id,
+                run.id,
+                finding.smallest.target().0,
+                to_string(&found.opcodes)?,
+                finding.hits as i64
+            ],
         )?;
         transaction.commit()?;
         Ok(match status.as_deref() {
@@ -116,7 +133,10 @@ impl Corpus {
     /// After a replay that ran.
     pub fn set_fixed(&mut self, id: &str, is_fixed: bool) -> Result<()> {
         let status = if is_fixed { "fixed" } else { "open" };
-        self.connection.execute("UPDATE findings SET status = ?1 WHERE id = ?2 AND status != ?1", [status, id])?;
+        self.connection.execute(
+            "UPDATE findings SET status = ?1 WHERE id = ?2 AND status != ?1",
+            [status, id],
+        )?;
         Ok(())
     }
 

@@ -25,7 +25,9 @@ pub fn instruction<'a>(form: &'a Form, style: Style, dice: &mut impl Dice) -> Op
         words[form.words] = values::word(dice);
         words[form.words + 1] = values::word(dice);
         // Modifiers first: they decide how many registers an operand has.
-        let (operands, modifiers): (Vec<_>, Vec<_>) = (0..).zip(&form.slots).partition(|(_, s)| s.parameter.is_some());
+        let (operands, modifiers): (Vec<_>, Vec<_>) = (0..)
+            .zip(&form.slots)
+            .partition(|(_, s)| s.parameter.is_some());
         for (position, slot) in modifiers.into_iter().chain(operands) {
             fill(form, slot, position, style, &mut words, dice);
         }
@@ -34,7 +36,14 @@ pub fn instruction<'a>(form: &'a Form, style: Style, dice: &mut impl Dice) -> Op
     })
 }
 
-fn fill(form: &Form, slot: &Slot, position: u32, style: Style, words: &mut Words, dice: &mut impl Dice) {
+fn fill(
+    form: &Form,
+    slot: &Slot,
+    position: u32,
+    style: Style,
+    words: &mut Words,
+    dice: &mut impl Dice,
+) {
     let is_modifier = slot.parameter.is_none();
     let is_varied = match style {
         Style::Any => dice.one_in(2),
@@ -49,7 +58,10 @@ fn fill(form: &Form, slot: &Slot, position: u32, style: Style, words: &mut Words
         Content::Register(register) => {
             let bits = register.modifier_bits().chain(&register.enable);
             for bit in bits.filter(|_| style != Style::Plain) {
-                bit.set(words, (u32::from(dice.one_in(3))) ^ u32::from(Some(bit) == register.enable.as_ref()));
+                bit.set(
+                    words,
+                    (u32::from(dice.one_in(3))) ^ u32::from(Some(bit) == register.enable.as_ref()),
+                );
             }
             let count = register.count.value(&inst).max(1) as u32;
             let is_usable = |&selector: &u32| {
@@ -57,7 +69,10 @@ fn fill(form: &Form, slot: &Slot, position: u32, style: Style, words: &mut Words
                 slot.field.fits(selector) && (is_allowed || register.off == Some(selector))
             };
             let own = [FIRST_VGPR + 4 * position, 4 * position];
-            let own = own.into_iter().filter(|_| style == Style::Plain).find(is_usable);
+            let own = own
+                .into_iter()
+                .filter(|_| style == Style::Plain)
+                .find(is_usable);
             own.or_else(|| (0..64).map(|_| selector(style, dice)).find(is_usable))
         }
         Content::Value(notation) => {
@@ -67,11 +82,16 @@ fn fill(form: &Form, slot: &Slot, position: u32, style: Style, words: &mut Words
                 Operand::Unmodelled(_) => style == Style::Any,
                 _ => !wants_constant,
             };
-            let own = matches!(notation.operand(position, &inst), Operand::Vector(_)) && style == Style::Plain;
+            let own = matches!(notation.operand(position, &inst), Operand::Vector(_))
+                && style == Style::Plain;
             let draws = if wants_constant { 512 } else { 64 };
             let drawn = (0..draws).map(|_| slot.field.nearest(field_value(wants_constant, dice)));
             let mut legal = drawn.filter_map(|value| notation.canonical(value, &inst));
-            if own { Some(position) } else { legal.find(is_wanted) }
+            if own {
+                Some(position)
+            } else {
+                legal.find(is_wanted)
+            }
         }
     };
     if let Some(value) = value {

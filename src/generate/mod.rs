@@ -7,4 +7,4 @@ mod values;
 
 pub use dice::Dice;
 pub use instruction::{Style, instruction};
-pub use program::{Program, boundary_programs, random_program};
+pub use program::{Program, boundary_programs, mixed_program, random_program};

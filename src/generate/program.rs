@@ -20,12 +20,23 @@ pub struct Program {
 
 impl Program {
     pub fn to_vector(&self, target: &str) -> Vector {
-        let mut vector = Vector::starting_from(target, self.code.clone(), &self.waves[0], self.choices.clone());
+        let mut vector = Vector::starting_from(
+            target,
+            self.code.clone(),
+            &self.waves[0],
+            self.choices.clone(),
+        );
         for wave in &self.waves[1..] {
             vector.add_wave(wave);
         }
         vector
     }
+}
+
+/// Up to five instructions of any of the forms, on up to three waves.
+pub fn mixed_program(isa: &Isa, forms: &[&Form], dice: &mut impl Dice) -> Option<Program> {
+    let chosen: Vec<&Form> = (0..=dice.below(5)).map(|_| dice.pick(forms)).collect();
+    random_program(isa, &chosen, 1 + dice.below(3) as usize, dice)
 }
 
 /// One instruction of each form, with random values in all that they name.
@@ -59,7 +70,11 @@ pub fn random_program(
         for lane in 0..wave.size as usize {
             for register in &registers {
                 if let Register::Vector(index) = register {
-                    previous = if lane < 2 { related_word(previous, dice) } else { related_word(previous, &mut bulk) };
+                    previous = if lane < 2 {
+                        related_word(previous, dice)
+                    } else {
+                        related_word(previous, &mut bulk)
+                    };
                     wave.set_lane(*index, lane, previous);
                 }
             }
@@ -71,7 +86,11 @@ pub fn random_program(
             choices.take(&freedom.name, None);
         }
     }
-    Some(Program { code, waves, choices })
+    Some(Program {
+        code,
+        waves,
+        choices,
+    })
 }
 
 /// Every combination of boundary values in the sources of one plain instruction.
@@ -79,14 +98,25 @@ pub fn boundary_programs(wave_size: u32, form: &Form, dice: &mut impl Dice) -> V
     let Some(inst) = instruction(form, Style::Plain, dice) else {
         return Vec::new();
     };
-    let (lanes, most) = if form.opcode.is_vector { (wave_size as usize, VECTOR_SWEEP) } else { (1, SCALAR_SWEEP) };
+    let (lanes, most) = if form.opcode.is_vector {
+        (wave_size as usize, VECTOR_SWEEP)
+    } else {
+        (1, SCALAR_SWEEP)
+    };
     let sources = swept_sources(&inst, most);
     let combinations: usize = sources.iter().map(|(_, values)| values.len()).product();
     let code = inst.standalone([0; 4]);
     let program = |first: usize| {
         let mut wave = Wave::new(wave_size);
         wave.scc = dice.one_in(2);
-        wave.set_pair(EXEC, if lanes > 1 { u64::MAX } else { values::lane_mask(dice) });
+        wave.set_pair(
+            EXEC,
+            if lanes > 1 {
+                u64::MAX
+            } else {
+                values::lane_mask(dice)
+            },
+        );
         for mask in inst.inputs().filter(|input| input.is_lane_mask) {
             store(&mut wave, mask, 0, dice.bits());
         }
@@ -97,19 +127,28 @@ pub fn boundary_programs(wave_size: u32, form: &Form, dice: &mut impl Dice) -> V
                 rest /= values.len();
             }
         }
-        Program { code: code.clone(), waves: vec![wave], choices: Choices::default() }
+        Program {
+            code: code.clone(),
+            waves: vec![wave],
+            choices: Choices::default(),
+        }
     };
     (0..combinations).step_by(lanes).map(program).collect()
 }
 
 fn swept_sources<'a>(inst: &Inst<'a>, most: usize) -> Vec<(Argument<'a>, &'static [u64])> {
-    let is_swept = |argument: &Argument<'_>| !argument.is_lane_mask && registers_of(*argument).next().is_some();
+    let is_swept = |argument: &Argument<'_>| {
+        !argument.is_lane_mask && registers_of(*argument).next().is_some()
+    };
     let mut sources: Vec<Argument<'a>> = inst.inputs().filter(is_swept).collect();
     // The destination may be read as well, as by s_addk_i32 and s_bitset1_b32.
     if sources.len() < 2 && !inst.form.opcode.is_vector {
         sources.extend(inst.outputs().filter(is_swept));
     }
-    let each = (1..=most).take_while(|each| each.pow(sources.len() as u32) <= most).last().unwrap_or(1);
+    let each = (1..=most)
+        .take_while(|each| each.pow(sources.len() as u32) <= most)
+        .last()
+        .unwrap_or(1);
     let with_values = |source: Argument<'a>| {
         let values = values::boundaries(source.bits);
         (source, &values[..each.min(values.len())])

@@ -139,7 +139,11 @@ impl Spec {
         let is_sibling = |other: &&OpcodeDeclaration| {
             (&other.header.file, other.header.number) == (&header.file, header.number)
         };
-        let first = self.opcodes[..opcode].iter().rev().take_while(is_sibling).last();
+        let first = self.opcodes[..opcode]
+            .iter()
+            .rev()
+            .take_while(is_sibling)
+            .last();
         &first.unwrap_or(&self.opcodes[opcode]).id
     }
 
@@ -148,7 +152,9 @@ impl Spec {
         let mut hasher = Sha256::new();
         for file in &self.files {
             hasher.update(&file.path);
-            file.text.lines().for_each(|line| hasher.update(format!("\n{line}")));
+            file.text
+                .lines()
+                .for_each(|line| hasher.update(format!("\n{line}")));
         }
         hex::encode(&hasher.finalize()[..6])
     }

@@ -96,7 +96,11 @@ impl Vector {
             let entry = self.init.entry(Register::Vector(*index));
             if let Value::Lanes(values) = entry.or_insert(Value::Lanes(Vec::new())) {
                 values.resize(self.lanes, Some(0));
-                values.extend(lanes[..wave.size as usize].iter().map(|v| Some(u64::from(*v))));
+                values.extend(
+                    lanes[..wave.size as usize]
+                        .iter()
+                        .map(|v| Some(u64::from(*v))),
+                );
             }
         }
         self.lanes += wave.size as usize;

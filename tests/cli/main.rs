@@ -1,4 +1,5 @@
 //! Tests that run the `wavecheck` binary as its users do.
 
+mod codec;
 mod program;
 mod run;
