@@ -20,6 +20,16 @@ pub trait Notation: Debug + Send + Sync {
     /// value; `draft` is for notations that own further fields.
     fn parse(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Option<u32>>;
 
+    /// Whether what is written must agree with fields that may come later in the text.
+    fn depends_on_other_fields(&self) -> bool {
+        false
+    }
+
+    /// Judges such a value's text again, once the whole instruction has been read.
+    fn confirm(&self, _text: Scanner<'_>, _inst: &Inst<'_>) -> Parsed<()> {
+        Ok(())
+    }
+
     /// The value with its ignored bits cleared, or `None` if it is reserved.
     fn canonical(&self, value: u32, _inst: &Inst<'_>) -> Option<u32> {
         Some(value)
