@@ -45,7 +45,7 @@ pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
         ..Evidence::default()
     };
     evidence.result(
-        stage,
+        "comes back",
         came_back.map_or_else(|error| error, |other| format!("{other:?}")),
     );
     let title = format!("{} {change} when {stage}", inst.form.name);

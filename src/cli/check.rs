@@ -106,8 +106,9 @@ impl Arguments {
 }
 
 fn print_table(report: &Report, output: &mut Output) -> Result<()> {
-    output
-        .line("target    wave  opcodes  round trips  executed   states  on z3  proofs  findings")?;
+    output.line(
+        "target          wave  opcodes  round trips  executed   states  on z3  proofs  findings",
+    )?;
     for (target, tally) in &report.targets {
         let Tally {
             opcodes,
@@ -126,7 +127,7 @@ fn print_table(report: &Report, output: &mut Output) -> Result<()> {
             .collect::<BTreeSet<_>>()
             .len();
         output.line(format_args!(
-            "{name:9} {wave:4} {opcodes:8} {round_trips:12} {executed:9} {states:8} {solver_states:6} {proofs:7} {findings:9}"
+            "{name:15} {wave:4} {opcodes:8} {round_trips:12} {executed:9} {states:8} {solver_states:6} {proofs:7} {findings:9}"
         ))?;
         let mut record = json!({ "target": name.as_str(), "wave": wave, "findings": findings });
         if let (Some(record), serde_json::Value::Object(counts)) =

@@ -110,7 +110,7 @@ fn row(label: &str, text: String, output: &mut Output) -> io::Result<()> {
     if text.is_empty() {
         return Ok(());
     }
-    output.line(format_args!("  {label:12} {text}"))
+    output.line(format_args!("  {label:11}  {text}"))
 }
 
 fn replay(

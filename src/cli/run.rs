@@ -126,8 +126,8 @@ fn read_vector(line: &str) -> Result<Vector> {
     let vector: Vector = serde_json::from_str(line)?;
     vector.validate().map_err(|problem| anyhow!(problem))?;
     ensure!(
-        !vector.expect.is_empty() || !vector.approx.is_empty(),
-        "it has no `expect`, so it could only pass"
+        vector.expects_anything(),
+        "it expects nothing, so it could only pass"
     );
     Ok(vector)
 }

@@ -131,6 +131,11 @@ impl Vector {
         Ok(())
     }
 
+    pub fn expects_anything(&self) -> bool {
+        let is_checked = |value: &Value| (0..self.lanes).any(|lane| value.in_lane(lane).is_some());
+        self.expect.values().any(is_checked) || !self.approx.is_empty()
+    }
+
     pub fn start(&self) -> Vec<Wave> {
         let size = self.wave as usize;
         let wave = |first: usize| {
