@@ -85,7 +85,7 @@ impl<'a> Subject<'a> {
         let inst = if data.one_in(2) {
             isa.decode_in(&form.clause, data.take_rest()).ok()?
         } else {
-            generate::instruction(form, Style::Any, &mut data)?
+            generate::instruction(isa, form, Style::Any, &mut data)?
         };
         (check::round_trip(isa, &inst) != Outcome::Agreed).then(|| shrunk_round_trip(isa, inst))?
     }

@@ -136,8 +136,9 @@ impl TargetCheck<'_> {
     }
 
     fn opcode(&self, forms: &[&Form]) -> Tally {
+        let plain = forms.iter().find(|form| !form.is_half());
         let (first, mut tally) = (
-            forms[0],
+            *plain.unwrap_or(&forms[0]),
             Tally {
                 opcodes: 1,
                 forms: forms.len(),
@@ -152,7 +153,7 @@ impl TargetCheck<'_> {
             return tally;
         }
         let mut declined = None;
-        for program in generate::boundary_programs(self.isa().target().wave_size, first, dice) {
+        for program in generate::boundary_programs(self.isa(), first, dice) {
             declined = self
                 .compare(Engine::Interp, &program, &mut tally)
                 .or(declined);
@@ -194,7 +195,7 @@ impl TargetCheck<'_> {
     fn round_trips(&self, form: &Form, dice: &mut Rng, tally: &mut Tally) {
         let before = tally.round_trips;
         for _ in 0..ROUND_TRIPS * self.effort {
-            if let Some(inst) = generate::instruction(form, Style::Any, dice) {
+            if let Some(inst) = generate::instruction(self.isa(), form, Style::Any, dice) {
                 tally.round_trips += 1;
                 if check::round_trip(self.isa(), &inst) != Outcome::Agreed {
                     tally.note("round-trip", || shrunk_round_trip(self.isa(), inst));

@@ -1,7 +1,8 @@
 //! No word decodes two ways.
 //!
 //! The decoder takes the first form that matches, so this is what makes the order of the spec's
-//! entries irrelevant.
+//! entries irrelevant. A pair is decoded a half at a time, each from a clause of its own, so the
+//! proofs for those clauses cover every pair.
 
 use super::round_trip::encoded;
 use crate::codec::{Form, Isa, MOST_WORDS, Pattern, Words};

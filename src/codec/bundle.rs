@@ -1,6 +1,6 @@
 //! Instructions that issue together: all of them read their sources before any writes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::decode::DecodeError;
 use super::group::ALU_CLAUSE;
@@ -10,7 +10,7 @@ use super::isa::Isa;
 /// GCN has one kind of code, with no name.
 pub const MAIN_CLAUSE: &str = "";
 
-/// One GCN instruction, or an R600 ALU group.
+/// One GCN instruction, the two halves of a VOPD pair, or an R600 ALU group.
 #[derive(Clone, Debug)]
 pub struct Bundle<'a> {
     pub insts: SmallVec<[Inst<'a>; 1]>,
@@ -33,7 +33,7 @@ impl Isa {
         let clause = self.executable_clause();
         let first = self.decode_in(clause, code)?;
         let bundle = Bundle {
-            insts: smallvec![first],
+            insts: first.halves().collect(),
             size: first.size(),
         };
         if clause == ALU_CLAUSE {

@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::field::{Field, Words};
+use super::form::Form;
 use super::inst::Inst;
 use super::instantiate::Frame;
 use super::isa::Isa;
 use super::legality::Violation;
+use super::pair::Pairing;
 use super::scope::Scope;
 use crate::spec::{Name, Result, Section};
 
@@ -141,9 +143,20 @@ impl Isa {
         self.index().clauses.iter().any(|(name, _)| name == clause)
     }
 
-    /// The first form that matches is the only one: `check` proves that.
     #[inline]
     fn identify(&self, clause: &str, words: &Words) -> Option<Inst<'_>> {
+        let form = self.matching_form(clause, words)?;
+        let second = match &form.pairing {
+            Pairing::First(clause) => Some(self.matching_form(clause, words)?),
+            Pairing::Second => return None,
+            Pairing::Alone => None,
+        };
+        Some(Inst::of_forms(form, second, *words))
+    }
+
+    /// The first form that matches is the only one: `check` proves that.
+    #[inline]
+    fn matching_form(&self, clause: &str, words: &Words) -> Option<&Form> {
         let index = self.index();
         let (_, tags) = index.clauses.iter().find(|(name, _)| name == clause)?;
         for &table in &tags[(words[0] >> TAG_SHIFT) as usize] {
@@ -154,7 +167,7 @@ impl Isa {
                 .flatten()
                 .filter_map(|&c| self.form(c));
             if let Some(form) = forms.find(|form| form.matches(words)) {
-                return Some(Inst::new(form, *words));
+                return Some(form);
             }
         }
         None

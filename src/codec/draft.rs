@@ -48,6 +48,7 @@ impl<'a> Draft<'a> {
         words[self.form.words + 1] = (literal >> 32) as u32;
         Inst {
             form: self.form,
+            second: None,
             words,
             length: self.form.words as u8 + literal_words,
         }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-/// The longest instruction: an R600 ALU instruction with its group's four literals.
-pub const MOST_WORDS: usize = 6;
+/// The longest format, an image instruction of five words, and room for a literal after any.
+pub const MOST_WORDS: usize = 7;
 
 pub type Words = [u32; MOST_WORDS];
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::field::{Field, Pattern, Words};
 use super::formula::Formula;
 use super::notation::Notation;
+use super::pair::{Pairing, Port};
 use super::register_slot::RegisterSlot;
 use super::registers::Registers;
 use crate::spec::{Name, Parameter};
@@ -31,7 +32,8 @@ pub struct Form {
     pub format: Name,
     pub opcode: Opcode,
     pub signature: Vec<Parameter>,
-    /// The kind of code that it stands in. Only R600 has more than one.
+    /// The kind of code that it stands in. R600 has several, and the second half of a pair has
+    /// its own.
     pub clause: Name,
     /// With the suffix, if that is printed.
     pub mnemonic: Name,
@@ -50,6 +52,8 @@ pub struct Form {
     pub layout: Vec<Piece>,
     /// A group that has this opcode has it in each of these vector slots.
     pub group_slots: u32,
+    pub pairing: Pairing,
+    pub ports: Vec<Port>,
     pub registers: Arc<Registers>,
 }
 
@@ -84,6 +88,8 @@ pub enum Presence {
     Quiet,
     /// Never in the text.
     Hidden,
+    /// A modifier that is read, if it is there, at its place among the operands. Never printed.
+    Early,
 }
 
 #[derive(Debug)]

@@ -11,6 +11,8 @@ use super::registers::{Kinds, Meaning};
 #[derive(Clone, Copy)]
 pub struct Inst<'a> {
     pub form: &'a Form,
+    /// In a pair, `form` is that of the first half. See [`Inst::halves`].
+    pub(super) second: Option<&'a Form>,
     pub(super) words: Words,
     /// In words, with the literal.
     pub(super) length: u8,
@@ -50,8 +52,15 @@ pub struct Argument<'a> {
 impl<'a> Inst<'a> {
     /// Unchecked: see [`Inst::check`].
     pub fn new(form: &'a Form, words: Words) -> Inst<'a> {
+        Inst::of_forms(form, None, words)
+    }
+
+    /// With a `second` form, the two halves of a pair. Unchecked.
+    #[inline]
+    pub fn of_forms(form: &'a Form, second: Option<&'a Form>, words: Words) -> Inst<'a> {
         let mut inst = Inst {
             form,
+            second,
             words,
             length: form.words as u8,
         };
@@ -135,13 +144,18 @@ impl<'a> Inst<'a> {
         let field = &self.form.slot(slot)?.field;
         let mut words = self.words;
         field.set(&mut words, value);
-        field.fits(value).then(|| Inst::new(self.form, words))
+        field
+            .fits(value)
+            .then(|| Inst::of_forms(self.form, self.second, words))
     }
 
     /// The instruction with its ignored bits as the assembler writes them.
     pub fn canonical(&self) -> Inst<'a> {
         let mut words = self.form.blank;
-        for slot in &self.form.slots {
+        if let Some(second) = self.second {
+            words = second.pattern.over(&words);
+        }
+        for slot in self.forms().flat_map(|form| &form.slots) {
             let value = slot.field.get(&self.words);
             match &slot.content {
                 Content::Value(notation) => {
@@ -180,7 +194,7 @@ impl<'a> Inst<'a> {
     /// For each operand that selects the literal: the bits that it reads, and the words it takes.
     #[inline]
     pub(super) fn literal_readers(&self) -> impl Iterator<Item = (u64, u8)> {
-        self.form.register_slots().filter_map(|(slot, register)| {
+        self.register_slots().filter_map(|(slot, register)| {
             let selector = self.form.registers.selector(slot.field.get(&self.words));
             let Meaning::Literal { words } = selector.meaning else {
                 return None;

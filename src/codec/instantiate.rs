@@ -6,6 +6,7 @@ use super::field::{MOST_WORDS, Pattern, Words};
 use super::form::{Content, Form, Opcode, Piece, Presence, Rule, Slot};
 use super::notation;
 use super::options::Options;
+use super::pair::{Pairing, Port};
 use super::register_slot::RegisterSlot;
 use super::registers::Registers;
 use super::scope::{DEEPEST_REFERENCE, Scope};
@@ -34,7 +35,7 @@ impl<'a> Frame<'a> {
             header.allow_only(2, &["clause"])?;
             let bits = scope.unsigned(header, header.argument(1)?)? as usize;
             if !bits.is_multiple_of(32) || !(1..=MOST_WORDS - 2).contains(&(bits / 32)) {
-                return Err(header.error("a format has 32, 64, 96 or 128 bits"));
+                return Err(header.error("a format has one to five words of 32 bits"));
             }
             words = words.max(bits / 32);
             if let Some(name) = header.option("clause") {
@@ -93,6 +94,8 @@ pub fn instantiate(
         rules: Vec::new(),
         layout: Vec::new(),
         group_slots: 1,
+        pairing: Pairing::Alone,
+        ports: Vec::new(),
         registers: registers.clone(),
     };
     let field = scope.named_field("op")?.unwrap_or_default();
@@ -195,6 +198,8 @@ fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
                 });
             }
         }
+        "pair" => form.pairing = Pairing::read(line)?,
+        "port" => form.ports.extend(Port::read(scope, line, &form.slots)?),
         "layout" => read_layout(line, form)?,
         "group_slots" => form.group_slots = scope.unsigned(line, line.argument(0)?)?.clamp(1, 4),
         _ => return Err(line.error("a form has no such line")),
@@ -284,7 +289,8 @@ fn read_slot<'a>(
         Some("optional") => Presence::Optional,
         Some("quiet") => Presence::Quiet,
         Some("hidden") => Presence::Hidden,
-        _ => return Err(line.error("`presence` is required, optional, quiet or hidden")),
+        Some("early") => Presence::Early,
+        _ => return Err(line.error("`presence` is required, optional, quiet, hidden or early")),
     };
     let slot = Slot {
         name: name.into(),

@@ -13,7 +13,7 @@ use super::form::{Form, Opcode};
 use super::instantiate::instantiate;
 use super::registers::Registers;
 use super::scope::Scope;
-use crate::spec::{Directive, Name, OpcodeDeclaration, Result, Section, Spec, Target};
+use crate::spec::{Directive, Name, OpcodeDeclaration, Parameter, Result, Section, Spec, Target};
 
 pub struct Isa {
     spec: Arc<Spec>,
@@ -90,8 +90,10 @@ impl Isa {
         &self.target
     }
 
+    /// Without those that a rule forbids outright, as one does VOPD in a wave of 64.
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
-        (0..self.candidates.len() as u32).filter_map(|candidate| self.form(candidate))
+        let forms = (0..self.candidates.len() as u32).filter_map(|candidate| self.form(candidate));
+        forms.filter(|form| form.rules.iter().all(|r| r.holds.as_constant().is_none()))
     }
 
     /// The forms of the longest mnemonic that `word` starts with, and that mnemonic's length.
@@ -179,7 +181,34 @@ impl Isa {
             candidate.number,
             &self.registers,
         )?;
-        Ok(form.map(Box::new))
+        let Some(mut form) = form else {
+            return Ok(None);
+        };
+        let source = &self.spec.opcodes()[listing.declaration];
+        if let Some(line) = source.directives_named("same_as").next() {
+            self.stand_for(line, &mut form)?;
+        }
+        Ok(Some(Box::new(form)))
+    }
+
+    /// `same_as ID`: the form computes what that opcode does, and the engines take it for that one.
+    fn stand_for(&self, line: &Directive, form: &mut Form) -> Result<()> {
+        let (id, opcodes) = (line.word(0)?, self.spec.opcodes());
+        let index = opcodes.iter().position(|opcode| opcode.id == id);
+        let index = index.ok_or_else(|| line.error(format!("no opcode is called `{id}`")))?;
+        let signature = opcodes[index].signature(&self.target)?;
+        let shape = |parameter: &Parameter| (parameter.is_output, parameter.ty);
+        if !signature
+            .iter()
+            .map(shape)
+            .eq(form.signature.iter().map(shape))
+        {
+            return Err(line.error(format!("`{id}` has operands of other types")));
+        }
+        form.opcode.id = id.into();
+        form.opcode.declaration = index;
+        form.signature = signature;
+        Ok(())
     }
 
     /// Adds the opcode if the target has it, and then gives its aliases.
@@ -254,7 +283,9 @@ impl Isa {
                     None => Ok(()),
                 }
             }
-            "see" | "unsupported" | "llvm_differs" | "manual_differs" => line.word(0).map(|_| ()),
+            "see" | "same_as" | "unsupported" | "llvm_differs" | "manual_differs" => {
+                line.word(0).map(|_| ())
+            }
             "name" | "rename" | "alias" | "type" => {
                 Scope::new(&self.spec, &self.target).applies(line)?;
                 self.spec.check_generations(line)

@@ -56,6 +56,7 @@ impl<'a> Inst<'a> {
                 }
             }
         }
+        self.check_second_half()?;
         let literal_words = self.length - self.form.words as u8;
         if literal_words == 2 && self.literal_readers().any(|(_, words)| words != 2) {
             return Err(Violation::LITERAL_COUNT);
@@ -77,7 +78,7 @@ impl<'a> Inst<'a> {
     /// One value read at two sizes counts twice.
     pub(super) fn constant_bus_reads(&self) -> usize {
         let mut reads: SmallVec<[(u32, u32); 8]> = SmallVec::new();
-        for (slot, register) in self.form.register_slots() {
+        for (slot, register) in self.register_slots() {
             let selector = self.form.registers.selector(slot.field.get(&self.words));
             if register.uses_constant_bus
                 && selector.uses_constant_bus

@@ -17,6 +17,7 @@ mod isa;
 mod legality;
 mod notation;
 mod options;
+mod pair;
 mod parse;
 mod print;
 mod register_slot;

@@ -6,6 +6,8 @@ use super::draft::Draft;
 use super::form::{Content, Form, Piece, Presence, Slot};
 use super::inst::Inst;
 use super::isa::Isa;
+use super::notation::Notation;
+use super::pair::{Pairing, SEPARATOR};
 use super::scanner::{Parsed, Reject, Scanner};
 
 /// A label in the text, whose distance is yet to be put in a slot.
@@ -14,6 +16,23 @@ pub struct LabelUse<'a, 't> {
     pub slot: &'a Slot,
     pub label: &'t str,
     pub at: usize,
+}
+
+const WRONG_HALF: &str = "this opcode cannot be in this half of this pair (vopd-opcode)";
+
+/// Why a form does not fit, and how far it got.
+struct Failure {
+    progress: usize,
+    reject: Reject,
+}
+
+impl From<Reject> for Failure {
+    fn from(reject: Reject) -> Self {
+        Failure {
+            progress: reject.at,
+            reject,
+        }
+    }
 }
 
 impl Isa {
@@ -28,20 +47,34 @@ impl Isa {
         }
     }
 
-    /// Takes the first form that fits. If none does, the complaint is that of the form that got
-    /// furthest, which is most likely the one that was meant.
     pub(super) fn parse_with_label<'t>(
         &self,
         text: &'t str,
     ) -> Parsed<(Inst<'_>, Option<LabelUse<'_, 't>>)> {
         let start = Scanner::new(text);
+        let fit = self.first_fit(start, |form, operands| match &form.pairing {
+            Pairing::Alone => Attempt::new(form, operands).run(),
+            Pairing::First(_) => Ok((self.read_pair(form, text, operands)?, None)),
+            Pairing::Second => Err(start.reject(WRONG_HALF).into()),
+        });
+        fit.map_err(|failure| failure.reject)
+    }
+
+    /// Takes the first form that fits. If none does, the complaint is that of the form that got
+    /// furthest, which is most likely the one that was meant.
+    #[inline]
+    fn first_fit<'a, 't, T>(
+        &'a self,
+        start: Scanner<'t>,
+        read: impl Fn(&'a Form, Scanner<'t>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let starts_with_letter = start.peek().is_some_and(|byte| byte.is_ascii_alphabetic());
         let word = if starts_with_letter {
             start.peek_word()
         } else {
             ""
         };
-        let mut best: Option<(usize, Reject)> = None;
+        let mut best: Option<Failure> = None;
         let (forms, stem) = self.forms_named(word);
         for form in forms {
             let suffix = &word[stem..];
@@ -53,21 +86,46 @@ impl Isa {
             } else {
                 continue;
             }
-            let mut attempt = Attempt::new(form, text);
-            match attempt.read() {
-                Ok(inst) => return Ok((inst, attempt.label)),
-                Err(reject) => {
-                    let progress = reject.at + attempt.understood;
+            match read(form, text) {
+                Ok(fit) => return Ok(fit),
+                Err(failure)
                     if best
                         .as_ref()
-                        .is_none_or(|(furthest, _)| progress > *furthest)
-                    {
-                        best = Some((progress, reject));
-                    }
-                }
+                        .is_some_and(|b| b.progress >= failure.progress) => {}
+                Err(failure) => best = Some(failure),
             }
         }
-        Err(best.map_or_else(|| self.unknown_mnemonic(&start, word), |(_, reject)| reject))
+        Err(best.unwrap_or_else(|| self.unknown_mnemonic(&start, word).into()))
+    }
+
+    /// `operands` is just past the mnemonic of `first`, in `line`.
+    fn read_pair<'a>(
+        &'a self,
+        first: &'a Form,
+        line: &str,
+        operands: Scanner<'_>,
+    ) -> Result<Inst<'a>, Failure> {
+        let Some(split) = line.find(SEPARATOR) else {
+            let message = "this is half of a pair; `::` and the other half are missing";
+            return Err(operands.reject(message).into());
+        };
+        let from = |text, position: usize| {
+            let mut scanner = Scanner::new(text);
+            scanner.skip(position - scanner.position());
+            scanner
+        };
+        let (first, _) = Attempt::new(first, from(&line[..split], operands.position())).run()?;
+        let start = from(line, split + SEPARATOR.len());
+        self.first_fit(start, |second, operands| {
+            if !first.form.goes_before(second) {
+                return Err(start.reject(WRONG_HALF).into());
+            }
+            let (second, _) = Attempt::new(second, operands).run()?;
+            first.join(second).map_err(|violation| Failure {
+                progress: 3 * line.len(),
+                reject: start.reject(violation.to_string()),
+            })
+        })
     }
 
     fn unknown_mnemonic(&self, at: &Scanner<'_>, word: &str) -> Reject {
@@ -87,6 +145,8 @@ struct Attempt<'a, 't> {
     label: Option<LabelUse<'a, 't>>,
     /// Operands whose size depends on other fields: the size written, and where.
     counts: SmallVec<[(&'a Slot, u32, usize); 4]>,
+    /// Values whose text can be judged only once the whole line is read, and where they start.
+    dependents: SmallVec<[(&'a dyn Notation, Scanner<'t>); 2]>,
     /// Credit for having read the whole line, when it then proves illegal.
     understood: usize,
 }
@@ -98,7 +158,19 @@ impl<'a, 't> Attempt<'a, 't> {
             draft: Draft::new(form),
             label: None,
             counts: SmallVec::new(),
+            dependents: SmallVec::new(),
             understood: 0,
+        }
+    }
+
+    #[inline]
+    fn run(mut self) -> Result<(Inst<'a>, Option<LabelUse<'a, 't>>), Failure> {
+        match self.read() {
+            Ok(inst) => Ok((inst, self.label)),
+            Err(reject) => Err(Failure {
+                progress: reject.at + self.understood,
+                reject,
+            }),
         }
     }
 
@@ -125,6 +197,9 @@ impl<'a, 't> Attempt<'a, 't> {
                 });
             }
         }
+        for (notation, text) in &self.dependents {
+            notation.confirm(*text, &inst)?;
+        }
         inst.check()
             .map_err(|violation| start.reject(violation.to_string()))?;
         if !form.matches(&inst.words) {
@@ -139,10 +214,12 @@ impl<'a, 't> Attempt<'a, 't> {
             .form
             .slots
             .iter()
-            .filter(|slot| slot.parameter.is_some())
+            .filter(|slot| slot.parameter.is_some() || slot.presence == Presence::Early)
         {
             match slot.presence {
                 Presence::Hidden => continue,
+                Presence::Early if !self.read_slot(slot)? => continue,
+                Presence::Early => {}
                 Presence::Required => self.read_operand(slot)?,
                 Presence::Optional | Presence::Quiet => {
                     let (text, draft) = (self.text, self.draft.clone());
@@ -190,7 +267,12 @@ impl<'a, 't> Attempt<'a, 't> {
                 }
             }
             Content::Value(notation) => match notation.parse(&mut self.text, &mut self.draft)? {
-                Some(value) => self.draft.set(&slot.field, value, &start)?,
+                Some(value) => {
+                    self.draft.set(&slot.field, value, &start)?;
+                    if notation.depends_on_other_fields() {
+                        self.dependents.push((&**notation, start));
+                    }
+                }
                 None if notation.takes_label() => {
                     let (at, label) = (start.position(), self.text.symbol());
                     self.label = Some(LabelUse { slot, label, at });
@@ -205,8 +287,9 @@ impl<'a, 't> Attempt<'a, 't> {
     /// In any order, but each only once.
     fn read_modifiers(&mut self) -> Parsed<()> {
         let slots = self.draft.form.slots.iter();
-        let slots =
-            slots.filter(|slot| slot.parameter.is_none() && slot.presence != Presence::Hidden);
+        let slots = slots.filter(|slot| {
+            slot.parameter.is_none() && !matches!(slot.presence, Presence::Hidden | Presence::Early)
+        });
         let mut unseen: SmallVec<[&'a Slot; 16]> = slots.collect();
         'text: while !self.text.is_at_end() {
             for index in 0..unseen.len() {

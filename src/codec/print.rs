@@ -2,9 +2,18 @@
 
 use super::form::{Content, Piece, Presence, Slot};
 use super::inst::Inst;
+use super::pair::SEPARATOR;
 
 impl Inst<'_> {
     pub fn print(&self, out: &mut String) {
+        self.print_half(out);
+        if let Some(second) = self.second {
+            out.extend([" ", SEPARATOR, " "]);
+            Inst::new(second, self.words).print_half(out);
+        }
+    }
+
+    fn print_half(&self, out: &mut String) {
         out.push_str(&self.form.mnemonic);
         for piece in &self.form.layout {
             match piece {
@@ -18,7 +27,7 @@ impl Inst<'_> {
         let mut needs_comma = false;
         for slot in &self.form.slots {
             match slot.presence {
-                Presence::Hidden => continue,
+                Presence::Hidden | Presence::Early => continue,
                 Presence::Quiet if slot.field.get(&self.words) == slot.default => continue,
                 _ => {}
             }

@@ -1,12 +1,14 @@
 //! A random legal instruction of a given form.
 
 use super::{Dice, values};
-use crate::codec::{Content, Form, Inst, Operand, Slot, Words};
+use crate::codec::{Content, Form, Inst, Isa, Operand, Slot, Words};
 
 /// Rules reject many draws for some forms, such as images whose length depends on `dim`.
 const ATTEMPTS: u32 = 2000;
 const FIRST_VGPR: u32 = 256;
 const FIRST_AGPR: u32 = 768;
+/// Puts the plain registers of a second half past those of the first, and in other banks.
+const SECOND_HALF: u32 = 34;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -18,28 +20,60 @@ pub enum Style {
     Plain,
 }
 
-/// `None` if no attempt was legal.
-pub fn instruction<'a>(form: &'a Form, style: Style, dice: &mut impl Dice) -> Option<Inst<'a>> {
+/// Half of a pair comes with a random other half. `None` if no attempt was legal.
+pub fn instruction<'a>(
+    isa: &'a Isa,
+    form: &'a Form,
+    style: Style,
+    dice: &mut impl Dice,
+) -> Option<Inst<'a>> {
+    let partners = partners(isa, form, style);
     (0..ATTEMPTS).find_map(|_| {
-        let mut words = form.blank;
-        words[form.words] = values::word(dice);
-        words[form.words + 1] = values::word(dice);
-        // Modifiers first: they decide how many registers an operand has.
-        let (operands, modifiers): (Vec<_>, Vec<_>) = (0..)
-            .zip(&form.slots)
-            .partition(|(_, s)| s.parameter.is_some());
-        for (position, slot) in modifiers.into_iter().chain(operands) {
-            fill(form, slot, position, style, &mut words, dice);
+        let partner = (!partners.is_empty()).then(|| dice.pick(&partners));
+        let (first, second) = match partner {
+            Some(partner) if partner.goes_before(form) => (partner, Some(form)),
+            _ => (form, partner),
+        };
+        let mut words = first.blank;
+        words[first.words] = values::word(dice);
+        words[first.words + 1] = values::word(dice);
+        let halves = || std::iter::once(first).chain(second);
+        for (half, form) in (0..).zip(halves()) {
+            // Modifiers first: they decide how many registers an operand has.
+            let (operands, modifiers): (Vec<_>, Vec<_>) = (0..)
+                .zip(&form.slots)
+                .partition(|(_, s)| s.parameter.is_some());
+            for (position, slot) in modifiers.into_iter().chain(operands) {
+                fill(form, slot, (half, position), style, &mut words, dice);
+            }
+            words = form.pattern.over(&words);
         }
-        let inst = Inst::new(form, form.pattern.over(&words));
-        (form.matches(&form.pattern.over(&words)) && inst.check().is_ok()).then(|| inst.canonical())
+        let inst = Inst::of_forms(first, second, words);
+        let is_legal = halves().all(|form| form.matches(&words)) && inst.check().is_ok();
+        is_legal.then(|| inst.canonical())
     })
+}
+
+/// The forms that make a pair with this one. Code that is to be run needs their semantics.
+fn partners<'a>(isa: &'a Isa, form: &Form, style: Style) -> Vec<&'a Form> {
+    if !form.is_half() {
+        return Vec::new();
+    }
+    let is_partner = |other: &&Form| form.goes_before(other) || other.goes_before(form);
+    let (runnable, rest): (Vec<_>, Vec<_>) = isa.forms().filter(is_partner).partition(|other| {
+        let declaration = &isa.spec().opcodes()[other.opcode.declaration];
+        !declaration.statements.is_empty()
+    });
+    if style == Style::Any || runnable.is_empty() {
+        return [runnable, rest].concat();
+    }
+    runnable
 }
 
 fn fill(
     form: &Form,
     slot: &Slot,
-    position: u32,
+    (half, position): (u32, u32),
     style: Style,
     words: &mut Words,
     dice: &mut impl Dice,
@@ -68,7 +102,7 @@ fn fill(
                 let is_allowed = register.check(&form.registers, selector, count).is_ok();
                 slot.field.fits(selector) && (is_allowed || register.off == Some(selector))
             };
-            let own = [FIRST_VGPR + 4 * position, 4 * position];
+            let own = [FIRST_VGPR + 4 * position + SECOND_HALF * half, 4 * position];
             let own = own
                 .into_iter()
                 .filter(|_| style == Style::Plain)

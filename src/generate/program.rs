@@ -49,9 +49,11 @@ pub fn random_program(
     let mut wave = Wave::new(isa.target().wave_size);
     let (mut code, mut registers) = (Vec::new(), Vec::new());
     for form in forms {
-        let inst = instruction(form, Style::Runnable, dice)?;
+        let inst = instruction(isa, form, Style::Runnable, dice)?;
         code.extend(inst.standalone(std::array::from_fn(|_| values::word(dice))));
-        registers.extend(inst.arguments().flat_map(registers_of));
+        for half in inst.halves() {
+            registers.extend(half.arguments().flat_map(registers_of));
+        }
     }
     wave.scc = dice.one_in(2);
     wave.set_pair(VCC, values::lane_mask(dice));
@@ -94,8 +96,9 @@ pub fn random_program(
 }
 
 /// Every combination of boundary values in the sources of one plain instruction.
-pub fn boundary_programs(wave_size: u32, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
-    let Some(inst) = instruction(form, Style::Plain, dice) else {
+pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
+    let wave_size = isa.target().wave_size;
+    let Some(inst) = instruction(isa, form, Style::Plain, dice) else {
         return Vec::new();
     };
     let (lanes, most) = if form.opcode.is_vector {

@@ -1,6 +1,7 @@
 //! The ways in which a field that is not a register is written.
 
 mod alu;
+mod attribute;
 mod choice;
 mod lane_control;
 mod number;
@@ -67,6 +68,7 @@ pub fn read(
         "flag" => Box::new(choice::Flag::new(keyword.unwrap_or_default())),
         "choice" => Box::new(choice::Choice::read(keyword, options)?),
         "lane_control" => Box::new(lane_control::LaneControl::read(options)?),
+        "attribute" => Box::new(attribute::Attribute),
         "alu_source" => Box::new(alu::Source::read(options)?),
         "alu_destination" => Box::new(alu::Destination::read(options)?),
         "alu_literal" => Box::new(alu::Literal),
