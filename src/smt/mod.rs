@@ -5,7 +5,7 @@ mod tests;
 mod translate;
 
 use rustc_hash::FxHashMap;
-use z3::ast::BV;
+use z3::ast::{Ast, BV, forall_const};
 use z3::{Config, Params, SatResult, Solver};
 
 use crate::term::{Term, Terms};
@@ -40,6 +40,20 @@ impl Model {
     pub fn value(&self, variable: Term) -> u128 {
         self.0.get(&variable).copied().unwrap_or(0)
     }
+
+    pub fn constant(&self, variable: Term) -> Term {
+        Term::constant(self.value(variable), variable.width())
+    }
+
+    /// The value of any term.
+    pub fn evaluate(&self, terms: &mut Terms, term: Term) -> u128 {
+        let value = terms.substitute(&[term], |variable| self.constant(variable))[0];
+        value.as_constant().expect("constants fold")
+    }
+
+    pub fn set(&mut self, variable: Term, value: u128) {
+        self.0.insert(variable, value);
+    }
 }
 
 impl FromIterator<(Term, u128)> for Model {
@@ -50,32 +64,48 @@ impl FromIterator<(Term, u128)> for Model {
 
 /// Looks for values of the variables that make the boolean `assertion` true.
 pub fn solve(terms: &Terms, assertion: Term, budget: Budget) -> Answer {
+    solve_for_all(terms, assertion, &[], budget)
+}
+
+/// Likewise, but the assertion must hold whatever values the variables in `bound` have.
+pub fn solve_for_all(terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Answer {
     assert_eq!(assertion.width(), 1);
     match assertion.as_constant() {
         Some(0) => Answer::Unsat,
         Some(_) => Answer::Sat(Model::default()),
         // A context of its own: z3's search depends on what the context has seen before, which
         // would tie answers to the order in which threads take their jobs.
-        None => z3::with_z3_config(&Config::new(), || search(terms, assertion, budget)),
+        None => z3::with_z3_config(&Config::new(), || search(terms, assertion, bound, budget)),
     }
 }
 
-fn search(terms: &Terms, assertion: Term, budget: Budget) -> Answer {
+fn search(terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Answer {
     let translation = Translation::new(terms, &[assertion], |variable, number| {
         BV::new_const(number, variable.width())
     });
-    let solver = Solver::new_for_logic("QF_BV").unwrap_or_default();
+    let (bound, variables): (Vec<Term>, Vec<Term>) =
+        (terms.variables(&[assertion]).into_iter()).partition(|variable| bound.contains(variable));
+    let bound: Vec<BV> = bound
+        .into_iter()
+        .map(|variable| translation.get(variable))
+        .collect();
+    let bound: Vec<&dyn Ast> = bound.iter().map(|variable| variable as &dyn Ast).collect();
+    let body = is_set(&translation.get(assertion));
+    let (logic, formula) = match bound.is_empty() {
+        true => ("QF_BV", body),
+        false => ("BV", forall_const(&bound, &[], &body)),
+    };
+    let solver = Solver::new_for_logic(logic).unwrap_or_default();
     let mut params = Params::new();
     // To z3, zero means no limit.
     params.set_u32("rlimit", budget.0.max(1));
     // Otherwise z3 takes the interrupt for itself and answers "unknown".
     params.set_bool("ctrl_c", false);
     solver.set_params(&params);
-    solver.assert(is_set(&translation.get(assertion)));
+    solver.assert(formula);
     match solver.check() {
         SatResult::Unsat => Answer::Unsat,
         SatResult::Sat => {
-            let variables = terms.variables(&[assertion]);
             let values = solver.get_model().and_then(|model| {
                 let value = |&variable| model.eval(&translation.get(variable), true);
                 variables.iter().map(value).collect::<Option<Vec<BV>>>()

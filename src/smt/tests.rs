@@ -21,7 +21,7 @@ fn folder_and_simplifier_agree_with_z3() {
             .collect();
 
         let model: Model = bindings.into_iter().collect();
-        let constant = |variable: Term| Term::constant(model.value(variable), variable.width());
+        let constant = |variable: Term| model.constant(variable);
         assert_eq!(
             terms.substitute(&written, constant),
             expected,

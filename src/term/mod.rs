@@ -249,6 +249,25 @@ impl Terms {
         results
     }
 
+    /// Rebuilds the root from the bottom up. `replace` sees each term, and its node with the operands
+    /// already rebuilt, and may give another term to take its place.
+    pub fn replace(
+        &mut self,
+        root: Term,
+        mut replace: impl FnMut(&mut Terms, Term, Node) -> Option<Term>,
+    ) -> Term {
+        let mut rebuilt = FxHashMap::default();
+        for (term, node) in self.reachable(&[root]) {
+            let node = node.map(|operand| *rebuilt.get(&operand).unwrap_or(&operand));
+            let new = replace(self, term, node).unwrap_or_else(|| match node {
+                Node::Variable(_) => term,
+                _ => self.build(node, term.width),
+            });
+            rebuilt.insert(term, new);
+        }
+        *rebuilt.get(&root).unwrap_or(&root)
+    }
+
     fn intern(&mut self, node: Node, width: u32) -> Term {
         assert!((1..=MAX_WIDTH).contains(&width));
         let node = *self.interned.entry((node, width)).or_insert_with(|| {

@@ -7,7 +7,7 @@ use super::{Node, Term, Terms, fold};
 /// A function from variables to terms that belongs to no pool.
 ///
 /// The tape's slots hold the constants, then the arguments, then one result for each step.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     constants: Vec<Term>,
     variables: Vec<(String, u32)>,
@@ -15,13 +15,13 @@ pub struct Template {
     roots: Vec<Slot>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Slot {
     index: u32,
     width: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Step {
     node: Node<Slot>,
     width: u32,
