@@ -15,6 +15,7 @@ mod smt;
 mod spec;
 mod state;
 mod symbolic;
+mod tablegen;
 mod term;
 
 pub use cli::main;

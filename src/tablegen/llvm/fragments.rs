@@ -1,0 +1,115 @@
+//! Expands `PatFrags` into every alternative that they allow.
+
+use super::records::{Kind, Record, Records};
+use crate::tablegen::builder::wrong_count;
+use crate::tablegen::dag::{Dag, Head};
+use crate::tablegen::graph::{Problem, Result};
+use crate::tablegen::reader::MAX_DEPTH;
+
+const MAX_ALTERNATIVES: usize = 1024;
+
+/// Empty if the DAG holds `null_frag`, which matches nothing.
+pub fn expand(records: &Records, dag: &Dag) -> Result<Vec<Dag>> {
+    expand_at(records, dag, 0)
+}
+
+fn expand_at(records: &Records, dag: &Dag, depth: usize) -> Result<Vec<Dag>> {
+    if depth > MAX_DEPTH {
+        return Err(Problem::unsupported("its fragments are nested too deeply"));
+    }
+    if dag.word() == "null_frag" {
+        return Ok(Vec::new());
+    }
+    let mut alternatives = Vec::new();
+    if let Some(fragment) = records.get_kind(dag.word(), Kind::Fragment) {
+        for body in instantiate(fragment, dag)? {
+            alternatives.extend(expand_at(records, &body, depth + 1)?);
+            check_count(alternatives.len())?;
+        }
+        return Ok(alternatives);
+    }
+    alternatives.push(Dag {
+        operands: Vec::new(),
+        ..dag.clone()
+    });
+    for operand in &dag.operands {
+        let choices = expand_at(records, operand, depth + 1)?;
+        check_count(alternatives.len() * choices.len())?;
+        let pairs = alternatives
+            .iter()
+            .flat_map(|parent| choices.iter().map(move |c| (parent, c)));
+        let extend = |(parent, choice): (&Dag, &Dag)| {
+            let mut parent = parent.clone();
+            parent.operands.push(choice.clone());
+            parent
+        };
+        alternatives = pairs.map(extend).collect();
+    }
+    Ok(alternatives)
+}
+
+fn check_count(count: usize) -> Result<()> {
+    match count > MAX_ALTERNATIVES {
+        true => Err(Problem::unsupported(format!(
+            "it has over {MAX_ALTERNATIVES} alternatives"
+        ))),
+        false => Ok(()),
+    }
+}
+
+/// The fragment's bodies, with the operands of `call` in place of its parameters.
+fn instantiate(fragment: &Record, call: &Dag) -> Result<Vec<Dag>> {
+    let parameters = fragment.dag("Operands")?.operands;
+    if parameters.len() != call.operands.len() {
+        return Err(wrong_count(call, parameters.len(), call.operands.len()));
+    }
+    let mut bodies = fragment.dags("Fragments")?;
+    for body in &mut bodies {
+        // Such a name could be confused with one of the pattern's own.
+        let is_private = |name: &&String| parameters.iter().all(|p| p.name.as_ref() != Some(name));
+        if let Some(name) = body
+            .walk()
+            .filter_map(|dag| dag.name.as_ref())
+            .find(is_private)
+        {
+            let message = format!(
+                "`${name}` is not an operand of the fragment {}",
+                fragment.name
+            );
+            return Err(Problem::unsupported(message));
+        }
+        substitute(body, &parameters, &call.operands);
+        if call.name.is_some() {
+            if body.name.is_some() && body.name != call.name {
+                let message = format!("the fragment {} gives one value two names", fragment.name);
+                return Err(Problem::unsupported(message));
+            }
+            body.name.clone_from(&call.name);
+        }
+        body.fragments
+            .extend(call.fragments.iter().chain([&fragment.name]).cloned());
+    }
+    Ok(bodies)
+}
+
+fn substitute(body: &mut Dag, parameters: &[Dag], arguments: &[Dag]) {
+    let position = parameters
+        .iter()
+        .position(|p| p.name.is_some() && p.name == body.name);
+    match position.filter(|_| body.operands.is_empty()) {
+        Some(index) if body.head == Head::Unset || body.word() == "node" => {
+            *body = arguments[index].clone();
+        }
+        // `i32:$x` keeps its type, as `(i32 argument)`. The importer refuses any other head.
+        Some(index) => {
+            body.name = None;
+            body.is_applied = true;
+            body.operands.push(arguments[index].clone());
+        }
+        None => {
+            for operand in &mut body.operands {
+                substitute(operand, parameters, arguments);
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The source nodes: their types and their meaning.
+//!
+//! Each is defined from LLVM's own account of it (`ISDOpcodes.h`, the LangRef, the back end's
+//! constant folding), never from the instruction that it selects, or the proof would be circular.
+
+mod amdgpu;
+mod generic;
+mod profile;
+#[cfg(test)]
+mod tests;
+
+use super::graph::Class;
+use super::meaning::{Call, Element};
+use crate::term::{Term, Terms};
+
+pub use profile::{Profile, Role};
+
+#[derive(Debug)]
+pub struct Definition {
+    /// What rule files call it, which is what LLVM's `.td` files do.
+    pub name: &'static str,
+    /// What identifies it in LLVM's records: an `SDNode`'s `Opcode`, or an intrinsic's name.
+    pub opcodes: &'static [&'static str],
+    pub profile: Profile,
+    pub class: Class,
+    pub(super) semantics: Semantics,
+}
+
+/// From one element of each operand, and the width of the result's elements.
+type Formula = fn(&mut Terms, &[Term], u32) -> Term;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Semantics {
+    /// Element by element. Poison in any operand gives poison.
+    Total(Formula),
+    /// Likewise, but the result is also poison where the first formula is true.
+    PoisonIf(Formula, Formula),
+    /// Likewise, but the behaviour is undefined where the first formula is true or the second
+    /// operand is poison.
+    Division(Formula, Formula),
+    Custom(fn(&mut Call) -> Vec<Element>),
+}
+
+const fn node(
+    name: &'static str,
+    opcodes: &'static [&'static str],
+    profile: Profile,
+    semantics: Semantics,
+) -> Definition {
+    Definition {
+        name,
+        opcodes,
+        profile,
+        class: Class::Integer,
+        semantics,
+    }
+}
+
+impl Definition {
+    const fn class(self, class: Class) -> Definition {
+        Definition { class, ..self }
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Definition> {
+        generic::NODES.iter().chain(amdgpu::NODES)
+    }
+
+    pub fn named(name: &str) -> Option<&'static Definition> {
+        Definition::all()
+            .find(|node| node.name == name)
+            .or_else(|| Definition::of_opcode(name))
+    }
+
+    pub fn of_opcode(opcode: &str) -> Option<&'static Definition> {
+        Definition::all().find(|node| node.opcodes.contains(&opcode))
+    }
+}
+
+/// The class of a name that LLVM has and that has no definition here. Others are taken for typos.
+pub fn unmodelled(name: &str) -> Option<Class> {
+    const FLOAT: &str = "fadd fsub fmul fdiv frem fma fmad fsqrt fsin fcos fpow fexp2 flog2 fldexp \
+        fceil ffloor ftrunc frint fround froundeven fminnum fmaxnum fminnum_ieee fmaxnum_ieee \
+        fminimum fmaximum fcanonicalize fpround fpextend fp_to_sint fp_to_uint sint_to_fp \
+        uint_to_fp f16_to_fp fp_to_f16 is_fpclass";
+    const INTEGER: &str = "addc adde subc sube uaddo usubo saddo ssubo umullohi smullohi \
+        AMDGPUperm AMDGPUurecip";
+    let is_in = |list: &str| list.split(' ').any(|word| word == name);
+    if ["load", "store", "atomic_"]
+        .iter()
+        .any(|part| name.contains(part))
+    {
+        Some(Class::Memory)
+    } else if name.starts_with("int_") {
+        Some(Class::Intrinsic)
+    } else if is_in(FLOAT) {
+        Some(Class::Float)
+    } else {
+        is_in(INTEGER).then_some(Class::Integer)
+    }
+}
+
+/// A comparison of integers.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    pub name: &'static str,
+    holds: fn(&mut Terms, Term, Term) -> Term,
+    is_negated: bool,
+}
+
+impl Condition {
+    /// From a `CondCode` such as `SETULT`.
+    pub fn named(wanted: &str) -> Option<Condition> {
+        type Test = fn(&mut Terms, Term, Term) -> Term;
+        const CODES: [(&str, &str, Test); 6] = [
+            ("SETEQ", "SETNE", |t, a, b| t.eq(a, b)),
+            // Integers are never unordered, and LLVM's own fragments list these beside the above.
+            ("SETUEQ", "SETUNE", |t, a, b| t.eq(a, b)),
+            ("SETLT", "SETGE", |t, a, b| t.slt(a, b)),
+            ("SETGT", "SETLE", |t, a, b| t.slt(b, a)),
+            ("SETULT", "SETUGE", |t, a, b| t.ult(a, b)),
+            ("SETUGT", "SETULE", |t, a, b| t.ult(b, a)),
+        ];
+        CODES.into_iter().find_map(|(plain, negated, holds)| {
+            let name = [plain, negated].into_iter().find(|&name| name == wanted)?;
+            Some(Condition {
+                name,
+                holds,
+                is_negated: name == negated,
+            })
+        })
+    }
+
+    fn test(self, terms: &mut Terms, a: Term, b: Term) -> Term {
+        let holds = (self.holds)(terms, a, b);
+        terms.xor(holds, Term::bool(self.is_negated))
+    }
+}
