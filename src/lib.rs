@@ -10,6 +10,7 @@ mod finding;
 pub mod fuzz;
 mod generate;
 mod input;
+mod prove;
 mod shrink;
 mod smt;
 mod spec;

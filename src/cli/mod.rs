@@ -6,6 +6,7 @@ mod corpus;
 mod disasm;
 mod options;
 mod output;
+mod prove;
 mod run;
 
 use std::ffi::OsString;
@@ -45,6 +46,8 @@ enum Command {
     /// Look at the stored findings, and run them again
     #[command(subcommand)]
     Corpus(corpus::Command),
+    /// Prove rule files, or the selection patterns of an LLVM tree
+    Prove(prove::Arguments),
 }
 
 /// What a command that did its job found. A later variant outweighs an earlier one.
@@ -95,6 +98,7 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Corpus(command) => corpus::run(command, global, &mut output),
         Command::Asm(arguments) => asm::run(arguments, global, &mut output),
         Command::Disasm(arguments) => disasm::run(arguments, global, &mut output),
+        Command::Prove(arguments) => prove::run(arguments, global, &mut output),
         Command::Run(arguments) => run::run(arguments, global, &mut output),
     };
     output.flush()?;

@@ -1,0 +1,204 @@
+//! `wavecheck prove`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use serde_json::json;
+
+use super::options::Global;
+use super::{Output, Status, warn_if_z3_is_unsupported};
+use crate::input;
+use crate::prove::{self, Outcome, RuleFile, Verdict};
+use crate::smt::Budget;
+use crate::tablegen::Class;
+use crate::tablegen::llvm::{Backend, Tree};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Rule files, or - for standard input [default: the shipped rules]
+    #[arg(value_name = "RULES", conflicts_with = "llvm")]
+    files: Vec<PathBuf>,
+    /// Prove the selection patterns of the LLVM tree whose lib/ and include/ are in DIR
+    #[arg(long, value_name = "DIR", requires = "backend")]
+    llvm: Option<PathBuf>,
+    /// The back end whose patterns to prove
+    #[arg(long, value_enum, requires = "llvm")]
+    backend: Option<BackendName>,
+    /// The llvm-tblgen to run [default: the newest on the PATH]
+    #[arg(long, value_name = "EXE", requires = "llvm")]
+    tblgen: Option<PathBuf>,
+    /// The solver's budget for each query, as z3's rlimit
+    #[arg(long, value_name = "STEPS", default_value_t = Budget::default().0)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    budget: u32,
+    /// Also list what each proof rests on, and every unsupported pattern
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum BackendName {
+    R600,
+    Amdgpu,
+}
+
+#[derive(Default, Serialize)]
+struct Totals {
+    total: usize,
+    proved: usize,
+    refuted: usize,
+    unknown: usize,
+    vacuous: usize,
+    unsupported: usize,
+}
+
+impl Totals {
+    fn add(&mut self, verdict: Verdict) {
+        self.total += 1;
+        *match verdict {
+            Verdict::Proved => &mut self.proved,
+            Verdict::Refuted => &mut self.refuted,
+            Verdict::Unknown => &mut self.unknown,
+            Verdict::Vacuous => &mut self.vacuous,
+            Verdict::Unsupported => &mut self.unsupported,
+        } += 1;
+    }
+
+    fn row(&self, title: &str) -> String {
+        let Totals {
+            total,
+            proved,
+            refuted,
+            unknown,
+            vacuous,
+            unsupported,
+        } = self;
+        format!(
+            "{title:10} {total:8} {proved:7} {refuted:8} {unknown:8} {vacuous:8} {unsupported:12}"
+        )
+    }
+}
+
+pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
+    warn_if_z3_is_unsupported();
+    let outcomes = outcomes(&arguments, global)?;
+    let is_tree = arguments.llvm.is_some();
+
+    let (mut totals, mut classes) = (Totals::default(), BTreeMap::<Class, Totals>::new());
+    for outcome in &outcomes {
+        let verdict = outcome.decision.verdict;
+        totals.add(verdict);
+        classes.entry(outcome.class).or_default().add(verdict);
+        output.record(outcome)?;
+        // Of a tree's hundreds of patterns, show those that call for a look.
+        let is_gap = verdict == Verdict::Unsupported && outcome.class == Class::Integer;
+        if !is_tree || arguments.verbose || is_gap || verdict >= Verdict::Unknown {
+            report(outcome, is_tree, arguments.verbose, output)?;
+        }
+    }
+
+    let mut summary = json!(totals);
+    summary["classes"] = json!(classes);
+    output.summary(summary)?;
+    if is_tree {
+        output.line("\nclass      patterns  proved  refuted  unknown  vacuous  unsupported")?;
+        for (class, totals) in &classes {
+            output.line(totals.row(&format!("{class:?}").to_lowercase()))?;
+        }
+        output.line(totals.row("all"))?;
+    } else {
+        let Totals {
+            total,
+            proved,
+            refuted,
+            unknown,
+            vacuous,
+            unsupported,
+        } = totals;
+        let rules = if total == 1 { "rule" } else { "rules" };
+        output.line(format_args!(
+            "{total} {rules}: {proved} proved, {refuted} refuted, {unknown} unknown, {vacuous} vacuous, \
+             {unsupported} unsupported"
+        ))?;
+    }
+    let is_anything_left =
+        totals.unknown + totals.unsupported > 0 || !is_tree && totals.vacuous > 0;
+    Ok(Status::new(totals.refuted > 0, is_anything_left))
+}
+
+fn outcomes(arguments: &Arguments, global: &Global) -> Result<Vec<Outcome>> {
+    let (spec, budget) = (global.spec()?, Budget(arguments.budget));
+    let outcomes = if let (Some(root), Some(backend)) = (&arguments.llvm, arguments.backend) {
+        let backend = match backend {
+            BackendName::R600 => Backend::R600,
+            BackendName::Amdgpu => Backend::Amdgpu,
+        };
+        let tree = Tree::read(root, backend, arguments.tblgen.as_deref(), &spec)?;
+        prove::prove_patterns(&spec, &tree, budget)?
+    } else if arguments.files.is_empty() {
+        prove::prove_shipped_rules(&spec, budget)?
+    } else {
+        let read = |path: &PathBuf| Ok((path.display().to_string(), input::read_text(path)?));
+        let texts = arguments
+            .files
+            .iter()
+            .map(read)
+            .collect::<Result<Vec<_>>>()?;
+        let files: Vec<RuleFile> = texts
+            .iter()
+            .map(|(name, text)| RuleFile { name, text })
+            .collect();
+        prove::prove_rules(&spec, &files, budget)?
+    };
+    ensure!(!outcomes.is_empty(), "there is no rule or pattern to prove");
+    Ok(outcomes)
+}
+
+fn report(
+    outcome: &Outcome,
+    is_pattern: bool,
+    is_verbose: bool,
+    output: &mut Output,
+) -> Result<()> {
+    let Outcome {
+        id,
+        location,
+        decision,
+        text,
+        ..
+    } = outcome;
+    let targets = match &decision.targets[..] {
+        [] => String::new(),
+        targets => format!(" on {}", targets.join(", ")),
+    };
+    let reason = decision
+        .reason
+        .as_ref()
+        .map(|reason| format!(": {reason}"))
+        .unwrap_or_default();
+    output.line(format_args!(
+        "{location}: {id} is {}{targets}{reason}",
+        decision.verdict
+    ))?;
+    if is_verbose {
+        for assumption in &decision.assumptions {
+            output.line(format_args!("  note: {assumption}"))?;
+        }
+        for hook in &decision.hooks {
+            output.line(format_args!("  note: it trusts the model of {hook}"))?;
+        }
+    }
+    if let Some(example) = decision
+        .counterexample
+        .as_ref()
+        .or(decision.unconfirmed.as_ref())
+    {
+        if is_pattern {
+            output.line(format_args!("  {text}"))?;
+        }
+        output.line(format_args!("{example}\n"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! Evergreen and Cayman: each instruction becomes an ALU group of its own.
+
+use super::{Compiler, File, Place, Value, Word};
+use crate::codec::{Form, Inst};
+use crate::state::Register;
+use crate::tablegen::llvm::Encoding;
+use crate::tablegen::{Id, Problem, Result};
+
+/// Source selectors. Those from `ZERO` up to the literal are the inline constants.
+const ZERO: u64 = 248;
+const LITERAL: u64 = 253;
+
+impl Compiler<'_> {
+    /// An instruction of a rule, by the spec's own form.
+    pub(super) fn alu(&mut self, id: Id, form: &Form) -> Result<Value> {
+        self.semantics.meaning(form).map_err(Problem::unsupported)?;
+        let operands = &self.rewrite.nodes[id].operands;
+        let (outputs, inputs): (Vec<_>, Vec<_>) = form.signature.iter().partition(|p| p.is_output);
+        if operands.len() != inputs.len() {
+            let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
+            return Err(self.wrong_count(id, form, &names));
+        }
+        let (mut fields, mut literals) = (Vec::new(), [0; 4]);
+        let mut literal_count = 0;
+        for (&operand, input) in operands.iter().zip(inputs) {
+            let selector = match self.words(operand, 32)?[0] {
+                Word::Constant(0) => 4 * ZERO as u32,
+                Word::Constant(value) => {
+                    literals[literal_count] = value;
+                    literal_count += 1;
+                    4 * LITERAL as u32 + literal_count as u32 - 1
+                }
+                word => number(self.place(&[word], File::Vector)?[0]),
+            };
+            fields.push((&input.role, selector));
+        }
+        let (registers, words) = self.destination(File::Vector, 1)?;
+        fields.extend(
+            outputs
+                .iter()
+                .map(|output| (&output.role, number(registers[0]))),
+        );
+        let blank = Inst::new(form, form.blank);
+        let inst = fields
+            .into_iter()
+            .try_fold(blank, |inst, (slot, value)| inst.with_value(slot, value));
+        let inst = inst.ok_or_else(|| {
+            Problem::unsupported(format!("{} is not an ALU instruction", form.mnemonic))
+        })?;
+        self.push(
+            &inst.standalone(literals),
+            vec![Place::Registers(registers)],
+        );
+        Ok(Value::Words(words))
+    }
+
+    /// An instruction of LLVM's, as its emitter would write it from the record. The record's name
+    /// plays no part, so a wrong opcode number or a misplaced field shows.
+    pub(super) fn encoded(&mut self, encoding: &Encoding, operands: &[Id]) -> Result<Value> {
+        let position = |name: &str| encoding.inputs.iter().position(|input| input.name == name);
+        let odd = |name: &str| {
+            Problem::unsupported(format!(
+                "the operand `{name}` of {} is not modelled",
+                encoding.record
+            ))
+        };
+        let mut literal = None;
+        let mut fields = Vec::new();
+        for (input, &operand) in encoding.inputs.iter().zip(operands) {
+            let field = match (self.value(operand)?, input.is_register) {
+                (Value::Special(LITERAL), true) => {
+                    let at = position("literal").ok_or_else(|| odd(&input.name))?;
+                    match self.words(operands[at], 32)?[0] {
+                        Word::Constant(value) => {
+                            literal = Some(value);
+                            LITERAL
+                        }
+                        // Bytes cannot hold an unknown constant, so a register stands in.
+                        word @ Word::Source(id, _) if self.rewrite.is_known_early(id) => {
+                            self.source(word)?
+                        }
+                        _ => return Err(odd("literal")),
+                    }
+                }
+                (Value::Special(selector @ ZERO..LITERAL), true)
+                | (Value::Special(selector), false) => selector,
+                (Value::Literal(value), false) => value as u64,
+                (Value::Special(_) | Value::Literal(_), true) => return Err(odd(&input.name)),
+                (_, true) => match self.words(operand, 32)?[0] {
+                    // A transform gives a bare number, which the emitter would take for a register's.
+                    Word::Source(id, _) if id > self.rewrite.source => {
+                        return Err(odd(&input.name));
+                    }
+                    word => self.source(word)?,
+                },
+                (_, false) if input.name == "literal" && !encoding.has_bits_of(fields.len()) => 0,
+                (_, false) => return Err(odd(&input.name)),
+            };
+            fields.push(field);
+        }
+
+        let (registers, words) = self.destination(File::Vector, 1)?;
+        let own = number(registers[0]);
+        let slots = if encoding.fills_every_slot {
+            own & !3..(own | 3) + 1
+        } else {
+            own..own + 1
+        };
+        let mut bytes = Vec::new();
+        for slot in slots.clone() {
+            let mut fields = fields.clone();
+            for (name, is_kept) in [("write", slot == own), ("last", slot + 1 == slots.end)] {
+                if !is_kept {
+                    fields[position(name).ok_or_else(|| odd(name))?] = 0;
+                }
+            }
+            bytes.extend(encoding.encode(llvm_encoding(slot), &fields).to_le_bytes());
+        }
+        bytes.extend(
+            literal
+                .into_iter()
+                .flat_map(|value| u64::from(value).to_le_bytes()),
+        );
+        match self.isa.fetch(&bytes) {
+            Ok(group) if group.size == bytes.len() => {}
+            Ok(_) => return Err(odd("last")),
+            Err(error) => {
+                let (record, bytes) = (&encoding.record, hex::encode(&bytes));
+                return Err(Problem::unsupported(format!(
+                    "{record} encodes as {bytes}: {error}"
+                )));
+            }
+        }
+        self.push(&bytes, vec![Place::Registers(registers)]);
+        Ok(Value::Words(words))
+    }
+
+    fn source(&mut self, word: Word) -> Result<u64> {
+        Ok(llvm_encoding(number(self.place(&[word], File::Vector)?[0])))
+    }
+}
+
+/// Four times the index, plus the channel.
+fn number(register: Register) -> u32 {
+    match register {
+        Register::Vector(number) => number.into(),
+        _ => unreachable!("R600 has only vector registers"),
+    }
+}
+
+/// LLVM has the channel above a selector of nine bits.
+fn llvm_encoding(number: u32) -> u64 {
+    u64::from(number >> 2 | (number & 3) << 9)
+}

@@ -1,0 +1,215 @@
+//! What the prover says of a rule or a pattern.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::state::Choices;
+use crate::tablegen::{Class, Problem};
+
+/// Of two verdicts on parts of one rule, the later one stands for the whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Vacuous,
+    Proved,
+    Unsupported,
+    Unknown,
+    Refuted,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    pub id: String,
+    /// Such as `File.td:395`.
+    pub location: String,
+    pub class: Class,
+    #[serde(flatten)]
+    pub decision: Decision,
+    /// A rule as a rule file of its own, or a pattern as TableGen prints it.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Decision {
+    pub verdict: Verdict,
+    /// `None` for a proof.
+    pub reason: Option<String>,
+    pub counterexample: Option<Box<Counterexample>>,
+    /// Those on which it has this verdict.
+    pub targets: Vec<String>,
+    /// What a proof rests on, beyond the spec itself.
+    pub assumptions: Vec<String>,
+    /// The hooks whose models were trusted.
+    pub hooks: Vec<String>,
+    /// A counterexample that the interpreter did not confirm: it and the spec disagree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed: Option<Box<Counterexample>>,
+}
+
+impl Decision {
+    pub fn new(verdict: Verdict, reason: impl Into<String>) -> Decision {
+        Decision {
+            reason: Some(reason.into()),
+            ..Decision::bare(verdict)
+        }
+    }
+
+    pub fn bare(verdict: Verdict) -> Decision {
+        Decision {
+            verdict,
+            reason: None,
+            counterexample: None,
+            targets: Vec::new(),
+            assumptions: Vec::new(),
+            hooks: Vec::new(),
+            unconfirmed: None,
+        }
+    }
+
+    /// The decision on a rule that has both parts. Of equal verdicts, the first gives the reason.
+    pub fn and(mut self, other: Decision) -> Decision {
+        if other.verdict > self.verdict {
+            return other;
+        }
+        if let (Some(own), Some(theirs)) = (&mut self.counterexample, &other.counterexample) {
+            own.only_for
+                .retain(|culprit| theirs.only_for.contains(culprit));
+            self.reason = Some(own.summary());
+        }
+        if other.verdict == self.verdict {
+            if other.reason == self.reason || self.verdict == Verdict::Refuted {
+                add_new(&mut self.targets, other.targets);
+            }
+            add_new(&mut self.assumptions, other.assumptions);
+            add_new(&mut self.hooks, other.hooks);
+            self.unconfirmed = self.unconfirmed.or(other.unconfirmed);
+        }
+        self
+    }
+}
+
+impl From<Problem> for Decision {
+    fn from(problem: Problem) -> Decision {
+        Decision::new(Verdict::Unsupported, problem.message)
+    }
+}
+
+pub fn add_new(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Counterexample {
+    pub mcpu: String,
+    pub mattr: String,
+    #[serde(serialize_with = "as_map")]
+    pub inputs: Vec<(String, Number)>,
+    /// Inputs that have this value in every counterexample.
+    #[serde(serialize_with = "as_map")]
+    pub only_for: Vec<(String, Number)>,
+    pub source_steps: Vec<Step>,
+    /// The registers that the code starts from, and what each holds.
+    pub registers: Vec<Step>,
+    pub target_steps: Vec<Step>,
+    /// The two results. The target's is the interpreter's.
+    pub source: Number,
+    pub target: Number,
+    /// The code, in hex.
+    pub bytes: String,
+    /// How the spec's freedoms were settled.
+    pub choices: Choices,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub text: String,
+    pub value: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub bytes: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Number {
+    pub value: u128,
+    pub width: u32,
+}
+
+/// As a person would say it: small numbers in decimal, with their sign.
+impl fmt::Display for Number {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match crate::term::signed(self.value, self.width) {
+            _ if self.value < 256 => write!(out, "{}", self.value),
+            negative @ -128..0 => write!(out, "{negative}"),
+            _ => write!(out, "{:#x}", self.value),
+        }
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:#x}", self.value))
+    }
+}
+
+fn as_map<S: Serializer>(pairs: &[(String, Number)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
+}
+
+fn list_values(pairs: &[(String, Number)], separator: &str) -> String {
+    let items: Vec<String> = pairs
+        .iter()
+        .map(|(name, value)| format!("{name} = {value}"))
+        .collect();
+    items.join(separator)
+}
+
+impl Counterexample {
+    pub fn summary(&self) -> String {
+        match &self.only_for[..] {
+            [] if self.inputs.is_empty() => "it has no inputs, and gives another value".into(),
+            [] => format!("for example for {}", list_values(&self.inputs, ", ")),
+            culprits => format!("only for {}", list_values(culprits, " and ")),
+        }
+    }
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.inputs.is_empty() {
+            writeln!(out, "  inputs: {}", list_values(&self.inputs, ", "))?;
+        }
+        let machine: Vec<&Step> = self.registers.iter().chain(&self.target_steps).collect();
+        let sections = [
+            ("source", self.source_steps.iter().collect()),
+            (&self.mcpu[..], machine),
+        ];
+        let steps = || sections.iter().flat_map(|(_, steps)| steps);
+        let text_width = steps().map(|step| step.text.len()).max().unwrap_or(0);
+        let value_width = steps().map(|step| step.value.len()).max().unwrap_or(0);
+        for (title, steps) in sections.iter().filter(|(_, steps)| !steps.is_empty()) {
+            writeln!(out, "  {title}:")?;
+            for Step { text, value, bytes } in steps {
+                let arrow = if value.is_empty() { "" } else { "->" };
+                let line =
+                    format!("    {text:text_width$}  {arrow:2} {value:value_width$}  {bytes}");
+                writeln!(out, "{}", line.trim_end())?;
+            }
+        }
+        write!(
+            out,
+            "  the source gives {}, but the machine gives {}",
+            self.source, self.target
+        )
+    }
+}

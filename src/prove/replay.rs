@@ -1,0 +1,327 @@
+//! Runs a counterexample's bytes in the interpreter, and writes down what happened.
+
+use rustc_hash::FxHashMap;
+
+use super::compile::{Place, Word, is_r600};
+use super::outcome::{Counterexample, Decision, Number, Step, Verdict};
+use super::refine::Obligation;
+use crate::codec::{Decoded, Inst, Isa, Operand};
+use crate::smt::{self, Answer, Budget, Model};
+use crate::state::{Choices, EXEC, Register, Stop, Wave};
+use crate::symbolic::Evaluator;
+use crate::tablegen::{Id, Op};
+use crate::term::{Term, mask};
+
+/// The state that the code starts from, and the lane to watch.
+struct Start {
+    wave: Wave,
+    choices: Choices,
+    lane: usize,
+}
+
+impl Start {
+    fn read(&self, wave: &Wave, place: &Place) -> Number {
+        match place {
+            &Place::MaskBit(first) => {
+                let word = wave.get(Register::Scalar(first + self.lane as u8 / 32), 0);
+                Number {
+                    value: (word >> (self.lane % 32) & 1).into(),
+                    width: 1,
+                }
+            }
+            Place::Registers(registers) => Number {
+                value: registers.iter().rev().fold(0, |high, &r| {
+                    high << 32 | u128::from(wave.get(r, self.lane))
+                }),
+                width: registers.iter().map(|register| register.bits()).sum(),
+            },
+        }
+    }
+}
+
+impl Obligation<'_> {
+    /// Only what the interpreter confirms is a refutation. `culprits` are the inputs that have the
+    /// model's value in every counterexample.
+    pub fn replay(&mut self, model: &Model, culprits: &[(Id, Term)], budget: Budget) -> Decision {
+        let (terms, machine) = (&mut self.terms, &self.machine);
+        let (wave, choices) = machine.witness(|term| model.evaluate(terms, term));
+        let lane = model.evaluate(terms, machine.lane()) as usize;
+        let start = Start {
+            wave,
+            choices,
+            lane,
+        };
+
+        let unknown = |reason: String| Decision::new(Verdict::Unknown, reason);
+        let (example, by_spec) = match self
+            .describe(model, culprits, &start)
+            .and_then(|e| Ok((e, self.run_spec(&start)?)))
+        {
+            Ok((example, by_spec)) => (Box::new(example), by_spec),
+            Err(stop) => return unknown(format!("the counterexample cannot be replayed: {stop}")),
+        };
+        if example.target != by_spec {
+            let reason = format!(
+                "the counterexample does not replay: the spec gives {by_spec}, the interpreter {}",
+                example.target
+            );
+            return Decision {
+                unconfirmed: Some(example),
+                ..unknown(reason)
+            };
+        }
+        if !self.is_forbidden(model, example.target, budget) {
+            return unknown("the counterexample rests on other lanes, and does not replay".into());
+        }
+        let reason = example.summary();
+        Decision {
+            counterexample: Some(example),
+            ..Decision::new(Verdict::Refuted, reason)
+        }
+    }
+
+    /// Whether no choice of the source gives the result.
+    fn is_forbidden(&mut self, model: &Model, result: Number, budget: Budget) -> bool {
+        let source = &self.meaning.values[self.rewrite.source];
+        let is_allowed =
+            source.is_refined_by(&mut self.terms, Term::constant(result.value, result.width));
+        let choices = &self.meaning.choices;
+        let fix = |variable| {
+            if choices.contains(&variable) {
+                variable
+            } else {
+                model.constant(variable)
+            }
+        };
+        let is_allowed = self.terms.substitute(&[is_allowed], fix)[0];
+        smt::solve(&self.terms, is_allowed, budget) == Answer::Unsat
+    }
+
+    fn run_spec(&self, start: &Start) -> Result<Number, Stop> {
+        let mut waves = [start.wave.clone()];
+        self.semantics.run(
+            Evaluator::Folding,
+            &self.program.code,
+            &mut waves,
+            &start.choices,
+            u64::MAX,
+        )?;
+        Ok(self.final_result(start, &waves[0]))
+    }
+
+    fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
+        let mut waves = [start.wave.clone()];
+        // The interpreter takes over here once it exists; until then the spec confirms itself.
+        self.semantics.run(
+            Evaluator::Folding,
+            &self.program.code[..length],
+            &mut waves,
+            &start.choices,
+            u64::MAX,
+        )?;
+        let [wave] = waves;
+        Ok(wave)
+    }
+
+    fn final_result(&self, start: &Start, end: &Wave) -> Number {
+        let width = self.rewrite.width(self.rewrite.source);
+        Number {
+            value: start.read(end, &self.program.result).value & mask(width),
+            width,
+        }
+    }
+
+    fn describe(
+        &mut self,
+        model: &Model,
+        culprits: &[(Id, Term)],
+        start: &Start,
+    ) -> Result<Counterexample, Stop> {
+        let isa = self.semantics.isa();
+        let (source_steps, labels) = self.source_steps(model);
+        let mut target_steps = Vec::new();
+        for step in &self.program.steps {
+            let wave = self.interpret(start, step.bytes.end)?;
+            let values: Vec<String> = step
+                .outputs
+                .iter()
+                .map(|place| start.read(&wave, place).to_string())
+                .collect();
+            target_steps.extend(listing(
+                isa,
+                &self.program.code[step.bytes.clone()],
+                &values.join(", "),
+            ));
+        }
+        let end = self.interpret(start, self.program.code.len())?;
+        let named = |&(id, variable): &(Id, Term)| {
+            let number = Number {
+                value: model.value(variable),
+                width: variable.width(),
+            };
+            (labels[&id].trim_start_matches('$').to_owned(), number)
+        };
+        Ok(Counterexample {
+            mcpu: isa.target().processor.to_string(),
+            mattr: isa.target().attributes(),
+            inputs: self.meaning.inputs.iter().map(named).collect(),
+            only_for: culprits.iter().map(named).collect(),
+            source_steps,
+            registers: self.registers(start, &labels),
+            target_steps,
+            source: self.number(model, self.rewrite.source),
+            target: self.final_result(start, &end),
+            bytes: hex::encode(&self.program.code),
+            choices: start.choices.clone(),
+        })
+    }
+
+    fn number(&mut self, model: &Model, id: Id) -> Number {
+        let bits = self.meaning.values[id].bits(&mut self.terms);
+        Number {
+            value: model.evaluate(&mut self.terms, bits),
+            width: bits.width(),
+        }
+    }
+
+    /// Each operation that the source or the registers depend on, and what to call every node.
+    fn source_steps(&mut self, model: &Model) -> (Vec<Step>, FxHashMap<Id, String>) {
+        let rewrite = self.rewrite;
+        let is_shown = [rewrite.below(rewrite.source), rewrite.below(rewrite.result)].concat();
+        let (mut steps, mut labels) = (Vec::new(), FxHashMap::<Id, String>::default());
+        for (id, node) in rewrite.nodes.iter().enumerate() {
+            let name = node.name.as_ref().map(|name| format!("${name}"));
+            let label = match &node.op {
+                Op::Input { .. } => name.unwrap_or_else(|| format!("input{id}")),
+                &Op::Constant(value) => {
+                    let width = self.meaning.values[id].elements[0].bits.width();
+                    Number {
+                        value: value as u128 & mask(width),
+                        width,
+                    }
+                    .to_string()
+                }
+                Op::Condition(condition) => condition.name.into(),
+                Op::Type(of) => of.to_string(),
+                Op::Alias => labels[&node.operands[0]].clone(),
+                Op::Source(definition) if is_shown.contains(&id) => {
+                    let label = name.unwrap_or_else(|| format!("%{}", steps.len() + 1));
+                    let operands: Vec<&str> = node
+                        .operands
+                        .iter()
+                        .map(|operand| &labels[operand][..])
+                        .collect();
+                    let text = format!("{label} = {} {}", definition.name, operands.join(", "));
+                    let value = self.shown_value(model, id);
+                    steps.push(Step {
+                        text: text.trim_end().into(),
+                        value,
+                        bytes: String::new(),
+                    });
+                    label
+                }
+                _ => String::new(),
+            };
+            labels.insert(id, label);
+        }
+        (steps, labels)
+    }
+
+    fn shown_value(&mut self, model: &Model, id: Id) -> String {
+        let mut value = |term| model.evaluate(&mut self.terms, term);
+        let elements =
+            self.meaning.values[id]
+                .elements
+                .iter()
+                .map(|element| match value(element.poison) {
+                    0 => Number {
+                        value: value(element.bits),
+                        width: element.bits.width(),
+                    }
+                    .to_string(),
+                    _ => "poison".into(),
+                });
+        match &elements.collect::<Vec<_>>()[..] {
+            [scalar] => scalar.clone(),
+            vector => format!("<{}>", vector.join(", ")),
+        }
+    }
+
+    /// What was loaded, and then whatever else in the starting state is out of the ordinary.
+    fn registers(&self, start: &Start, labels: &FxHashMap<Id, String>) -> Vec<Step> {
+        let name = |register: Register| register.name(is_r600(self.semantics.isa()));
+        let step = |text: String, value: &dyn ToString| Step {
+            text,
+            value: value.to_string(),
+            bytes: String::new(),
+        };
+        let value = |register| start.read(&start.wave, &Place::Registers(vec![register]));
+        let mut steps = Vec::new();
+        for &(register, word) in &self.program.loads {
+            let content = match word {
+                Word::Source(id, _) if self.rewrite.width(id) <= 32 => labels[&id].clone(),
+                Word::Source(id, index) => format!("word {index} of {}", labels[&id]),
+                _ => "a constant".into(),
+            };
+            steps.push(step(
+                format!("{} = {content}", name(register)),
+                &value(register),
+            ));
+        }
+        for &(first, id) in &self.program.mask_loads {
+            let text = format!(
+                "lane's bit of {} = {}",
+                Register::Scalar(first),
+                labels[&id]
+            );
+            steps.push(step(text, &start.read(&start.wave, &Place::MaskBit(first))));
+        }
+        let mut ordinary = Wave::new(start.wave.size);
+        ordinary.set(Register::Pair(EXEC), 0, 1);
+        for (register, lane) in ordinary.differences(&start.wave) {
+            if lane == 0
+                && self
+                    .program
+                    .loads
+                    .iter()
+                    .all(|&(loaded, _)| loaded != register)
+            {
+                let number = Number {
+                    value: start.wave.get(register, 0).into(),
+                    width: register.bits(),
+                };
+                steps.push(step(format!("{} at the start", name(register)), &number));
+            }
+        }
+        steps.extend((start.lane != 0).then(|| step("the lane".into(), &start.lane)));
+        steps.extend(
+            start
+                .choices
+                .freedoms()
+                .map(|freedom| step(format!("the freedom {freedom}"), &"taken")),
+        );
+        steps
+    }
+}
+
+/// One line for each instruction of a group. Those that write something show `value`.
+fn listing(isa: &Isa, bytes: &[u8], value: &str) -> Vec<Step> {
+    let line = |(decoded, text): (Decoded, String)| {
+        let writes = |inst: Inst| inst.outputs().any(|output| output.operand != Operand::Null);
+        let is_shown = decoded.size == bytes.len() || decoded.result.is_ok_and(writes);
+        let words: Vec<&str> = text.split_whitespace().collect();
+        Step {
+            text: words.join(" ").trim_end_matches(',').into(),
+            value: if is_shown {
+                value.into()
+            } else {
+                String::new()
+            },
+            bytes: hex::encode(&bytes[decoded.offset..][..decoded.size]),
+        }
+    };
+    isa.disassemble(bytes)
+        .zip(isa.listing(bytes))
+        .map(line)
+        .collect()
+}
