@@ -2,4 +2,6 @@
 
 mod codec;
 mod program;
+mod prove;
+mod prove_llvm;
 mod run;

@@ -1,0 +1,219 @@
+//! `prove --llvm`, on a small back end of the project's own and the real llvm-tblgen.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::program::{Outcome, Sandbox, project_file};
+
+const PATTERNS: &str = "lib/Target/AMDGPU/R600.td";
+const INSERTER: &str = "lib/Target/AMDGPU/Inserter.cpp";
+
+fn toy_file(name: &str) -> String {
+    fs::read_to_string(project_file(&format!("tests/data/toy-llvm/{name}"))).unwrap()
+}
+
+/// The tree in `my tree/`, with each `(file, old, new)` edit made, and a spec that models its hooks.
+fn toy_tree(edits: &[(&str, &str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for name in [PATTERNS, INSERTER, "include/Vocabulary.td"] {
+        let mut text = toy_file(name);
+        for (_, old, new) in edits.iter().filter(|(file, ..)| *file == name) {
+            assert!(text.contains(old), "{name} has no `{old}`");
+            text = text.replace(old, new);
+        }
+        sandbox.write(&format!("my tree/{name}"), text);
+    }
+    let first = "subtarget cypress";
+    sandbox.edit_spec("llvm/r600.models", first, &(toy_file("toy.models") + first));
+    sandbox
+}
+
+fn prove(sandbox: &Sandbox, more: &[&str]) -> Outcome {
+    let arguments = [
+        "prove",
+        "--spec",
+        "spec",
+        "--llvm",
+        "my tree",
+        "--backend",
+        "r600",
+    ];
+    sandbox.run(&[&arguments, more].concat())
+}
+
+fn records_after(edits: &[(&str, &str, &str)]) -> BTreeMap<String, Value> {
+    let records = prove(&toy_tree(edits), &["--json"]).exits(1).records();
+    records
+        .into_iter()
+        .map(|record| (record["id"].as_str().unwrap().into(), record))
+        .collect()
+}
+
+#[track_caller]
+fn assert_verdict(record: &Value, verdict: &str, reason: &str) {
+    assert_eq!(record["verdict"], verdict, "{record}");
+    assert!(
+        record["reason"]
+            .as_str()
+            .unwrap_or_default()
+            .contains(reason),
+        "{record}"
+    );
+}
+
+#[test]
+fn each_pattern_gets_the_verdict_in_its_name() {
+    let (records, source) = (records_after(&[]), toy_file(PATTERNS));
+    let mut named = 0;
+    for (line, text) in (1..).zip(source.lines()) {
+        let name = text
+            .strip_prefix("def ")
+            .and_then(|rest| rest.split(' ').next())
+            .unwrap_or_default();
+        if let Some((verdict @ ("proved" | "refuted" | "vacuous" | "unsupported"), _)) =
+            name.split_once('_')
+        {
+            assert_verdict(&records[name], verdict, "");
+            assert_eq!(records[name]["location"], format!("R600.td:{line}"));
+            named += 1;
+        }
+    }
+    assert_eq!(records.len(), named + 1, "one pattern has no name");
+
+    for (name, reason) in [
+        ("refuted_full_width", "only for width = 32"),
+        ("unsupported_flag", "novel_add.IsNovel"),
+        ("unsupported_guard", "disjoint_or"),
+        ("unsupported_matcher", "SelectAddress"),
+        ("unsupported_inserter", "MYSTERY"),
+        ("unsupported_processor", "rv770"),
+        ("unsupported_predicate", "hasNovelty"),
+    ] {
+        assert_verdict(&records[name], name.split('_').next().unwrap(), reason);
+    }
+    for (name, class) in [
+        ("proved_add", "integer"),
+        ("proved_cast", "move"),
+        ("unsupported_float", "float"),
+        ("unsupported_load", "memory"),
+    ] {
+        assert_eq!(records[name]["class"], class);
+    }
+    assert_eq!(
+        records["proved_field"]["hooks"],
+        json!(["ones", "count", "CONSTANT"])
+    );
+    assert_eq!(
+        records["proved_add"]["targets"],
+        json!(["cypress", "cayman"])
+    );
+    assert_eq!(records["proved_mul_cayman"]["targets"], json!(["cayman"]));
+}
+
+#[test]
+fn an_instruction_is_what_its_bits_say() {
+    let records = records_after(&[
+        (PATTERNS, "Selects<0x15, sra>", "Selects<0x16, sra>"),
+        (PATTERNS, "Selects<0x35, sub>", "Selects<0x7f, sub>"),
+        (
+            PATTERNS,
+            "let Inst{43-42} = c{10-9};",
+            "let Inst{43-42} = b{10-9};",
+        ),
+        (PATTERNS, ", isVector = 1", ""),
+    ]);
+    assert_verdict(&records["proved_sra"], "refuted", "");
+    assert_verdict(&records["proved_select"], "refuted", "");
+    assert_verdict(&records["proved_sub"], "unsupported", "");
+    assert_verdict(
+        &records["proved_mul_cayman"],
+        "unsupported",
+        "all four slots",
+    );
+    assert_verdict(&records["proved_add"], "proved", "");
+}
+
+#[test]
+fn a_model_counts_only_for_the_text_that_it_was_written_from() {
+    for (edit, hook) in [
+        ((PATTERNS, "Imm != -1", "Imm != 1"), "predicate ones"),
+        (
+            (PATTERNS, "bitCount(N)", "bitCount(N) + 1"),
+            "transform count",
+        ),
+        (
+            (INSERTER, "LITERAL, ZERO", "LITERAL, ONE_INT"),
+            "inserter CONSTANT",
+        ),
+    ] {
+        let outcome = prove(&toy_tree(&[edit]), &["--json"]).exits(1);
+        let record = outcome
+            .records()
+            .into_iter()
+            .find(|record| record["id"] == "proved_field");
+        assert_verdict(
+            &record.unwrap(),
+            "unsupported",
+            &format!("the {hook} has changed"),
+        );
+    }
+}
+
+#[test]
+fn names_comments_and_layout_do_not_matter() {
+    let edited = records_after(&[
+        (PATTERNS, "// Not all 32.", "// Reworded."),
+        (PATTERNS, " && Imm", "\n      && Imm"),
+        (PATTERNS, "ones", "renamed"),
+        (PATTERNS, "def Word ", "def : Operand;\ndef Word "),
+        (PATTERNS, "\n", "\r\n"),
+        (INSERTER, "\n", "\r\n"),
+    ]);
+    let verdicts = |records: BTreeMap<String, Value>| -> Vec<(String, Value)> {
+        records
+            .into_iter()
+            .map(|(id, record)| (id, record["verdict"].clone()))
+            .collect()
+    };
+    assert_eq!(verdicts(edited), verdicts(records_after(&[])));
+}
+
+#[test]
+fn a_predicate_means_what_its_text_says() {
+    let records = records_after(&[(
+        PATTERNS,
+        "\"!Subtarget->hasCaymanISA()\"",
+        "\"Subtarget->hasFMA()\"",
+    )]);
+    assert_verdict(&records["vacuous_predicates"], "proved", "");
+}
+
+#[test]
+fn the_text_output_shows_refutations_and_totals() {
+    let stdout = prove(&toy_tree(&[]), &[]).exits(1).stdout;
+    assert!(
+        stdout.contains("refuted_full_width is refuted on cypress, cayman: only for width = 32\n")
+    );
+    assert!(!stdout.contains("is proved"));
+    let totals: Vec<&str> = stdout.lines().last().unwrap().split_whitespace().collect();
+    assert_eq!(totals, ["all", "32", "17", "4", "0", "3", "8"]);
+}
+
+#[test]
+fn a_missing_or_failing_tool_is_an_error() {
+    let sandbox = toy_tree(&[(PATTERNS, "def low :", "def low ::")]);
+    let complaint = |more: &[&str]| prove(&sandbox, more).exits(2).stderr;
+    assert!(
+        complaint(&[]).contains("R600.td:6:10: error:"),
+        "{}",
+        complaint(&[])
+    );
+    assert!(complaint(&["--tblgen", "./absent"]).contains("cannot run ./absent"));
+    assert!(complaint(&["--tblgen", "true"]).contains("printed no records"));
+    let outcome = sandbox
+        .run(&["prove", "--llvm", ".", "--backend", "r600"])
+        .exits(2);
+    assert!(outcome.stderr.contains("has no lib/Target/AMDGPU/R600.td"));
+}
