@@ -39,6 +39,10 @@ impl InlineFloat {
             double: value.to_bits(),
         })
     }
+
+    fn is_written_as(&self, value: f64) -> bool {
+        self.single == u64::from((value as f32).to_bits())
+    }
 }
 
 /// How an operand reads constants.
@@ -96,6 +100,8 @@ impl ConstantType {
     /// Whether `number`, as written, is this inline float.
     pub fn spells(self, number: Number, bits: u64, float: &InlineFloat) -> bool {
         match (self.float(float), number) {
+            // As bf16, the text of 1/2π would round to the next value.
+            (_, Number::Float(value)) if self.bits < 64 && float.is_written_as(value) => true,
             (None, Number::Float(_)) => bits == float.half,
             (None, Number::Integer(_)) => false,
             (Some(value), _) => value == bits,

@@ -23,8 +23,8 @@ pub struct RegisterSlot {
     pub abs: Option<Field>,
     pub sext: Option<Field>,
     pub half: Half,
-    /// Whether `.l` and `.h` are printed.
-    pub shows_half: bool,
+    /// When `.l` and `.h` are printed. Without it they are not read either.
+    pub shows_half: Option<Formula>,
     /// The selector that stands for `off`.
     pub off: Option<u32>,
     /// A bit that is clear when the operand is `off`.
@@ -66,6 +66,9 @@ impl RegisterSlot {
                 };
             }
         }
+        if let Some((line, allowed)) = options.get("allow") {
+            kinds = kinds.with(scope.kinds(line, allowed.items())?);
+        }
         if let Some((line, denied)) = options.get("deny") {
             kinds = kinds.without(scope.kinds(line, denied.items())?);
         }
@@ -86,7 +89,7 @@ impl RegisterSlot {
             abs: options.field("abs")?,
             sext: options.field("sext")?,
             half,
-            shows_half: options.flag("show_half")?,
+            shows_half: options.formula("show_half")?,
             off: options.number("off")?,
             enable: options.field("enable")?,
             uses_constant_bus: options.number("bus")?.map_or(!is_output, |bus| bus != 0),

@@ -63,8 +63,11 @@ impl RegisterSlot {
                     push_decimal(out, i64::from(index) + i64::from(count) - 1);
                     out.push(']');
                 }
-                let is_shown = self.shows_half || is_high && self.half == Half::InSelector;
-                if is_shown && is_vector(selector) && self.half != Half::Whole {
+                if self.half != Half::Whole
+                    && is_vector(selector)
+                    && (is_high && self.half == Half::InSelector
+                        || self.shows_half.as_ref().is_some_and(|f| f.value(inst) != 0))
+                {
                     out.push_str(if is_high { ".h" } else { ".l" });
                 }
             }
@@ -181,7 +184,9 @@ impl RegisterSlot {
             return Err(at.reject(violation.to_string()));
         }
         match (&self.half, written.is_high) {
-            (Half::Whole, Some(_)) => return Err(at.reject("this operand takes no `.l` or `.h`")),
+            (half, Some(_)) if *half == Half::Whole || self.shows_half.is_none() => {
+                return Err(at.reject("this operand takes no `.l` or `.h`"));
+            }
             (Half::InField(bit), Some(is_high)) => draft.set(bit, is_high.into(), at)?,
             (Half::InSelector, _) if is_vector(selector) && selector & HALF_BIT != 0 => {
                 return Err(at.reject("a 16-bit operand of this form reaches only v127"));
@@ -271,11 +276,15 @@ impl RegisterSlot {
         {
             return Ok((selector, None));
         }
-        let short = self.literal_selector(1, registers).ok_or(NO_LITERAL)?;
-        match (ty.narrow(bits), self.literal_selector(2, registers)) {
-            (Some(literal), _) => Ok((short, Some((literal.into(), 1)))),
+        let [short, long] = [1, 2].map(|words| self.literal_selector(words, registers));
+        match (short.zip(ty.narrow(bits)), long) {
+            (Some((short, literal)), _) => Ok((short, Some((literal.into(), 1)))),
             (None, Some(long)) => Ok((long, Some((bits, 2)))),
-            (None, None) => Err(TOO_WIDE),
+            (None, None) => Err(if short.is_some() {
+                TOO_WIDE
+            } else {
+                NO_LITERAL
+            }),
         }
     }
 
