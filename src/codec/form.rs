@@ -38,6 +38,9 @@ pub struct Form {
     /// With the suffix, if that is printed.
     pub mnemonic: Name,
     pub suffix: Name,
+    /// When a suffix that is not in `mnemonic` is printed all the same: without it, the text would
+    /// assemble to another form.
+    pub needs_suffix: Option<Formula>,
     /// Its length without a literal.
     pub words: usize,
     pub pattern: Pattern,

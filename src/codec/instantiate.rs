@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::field::{MOST_WORDS, Pattern, Words};
 use super::form::{Content, Form, Opcode, Piece, Presence, Rule, Slot};
+use super::formula::Formula;
 use super::notation;
 use super::options::Options;
 use super::pair::{Pairing, Port};
@@ -86,6 +87,7 @@ pub fn instantiate(
         signature: signature.clone(),
         clause: frame.clause.clone(),
         suffix: Name::default(),
+        needs_suffix: None,
         words: frame.words,
         pattern: frame.pattern,
         exclusions: Vec::new(),
@@ -180,8 +182,10 @@ fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
         "suffix" => {
             line.allow_only(2, &[])?;
             form.suffix = line.word(0)?.into();
-            if scope.constant(line, line.argument(1)?)? != 0 {
-                form.mnemonic.push_str(&form.suffix);
+            match scope.formula(line, line.argument(1)?)? {
+                Formula::Constant(0) => {}
+                Formula::Constant(_) => form.mnemonic.push_str(&form.suffix),
+                condition => form.needs_suffix = Some(condition),
             }
         }
         "rule" => {

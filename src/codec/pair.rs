@@ -114,6 +114,11 @@ impl<'a> Inst<'a> {
         })
     }
 
+    #[inline]
+    pub(super) fn second_half(&self) -> Option<Inst<'a>> {
+        self.second.and_then(|_| self.halves().last())
+    }
+
     /// Those of both halves.
     #[inline]
     pub(super) fn register_slots(&self) -> impl Iterator<Item = (&'a Slot, &'a RegisterSlot)> {
@@ -128,7 +133,7 @@ impl<'a> Inst<'a> {
     /// The second half's own rules, and those between the halves.
     #[inline]
     pub(super) fn check_second_half(&self) -> std::result::Result<(), Violation<'a>> {
-        let Some(second) = self.second.and_then(|_| self.halves().last()) else {
+        let Some(second) = self.second_half() else {
             return Ok(());
         };
         second.check()?;

@@ -122,7 +122,9 @@ impl Isa {
             }
             let (second, _) = Attempt::new(second, operands).run()?;
             first.join(second).map_err(|violation| Failure {
-                progress: 3 * line.len(),
+                // Further than any one half gets. The longer encoding has the fewer rules to
+                // break, so its complaint is the one to act on.
+                progress: 2 * line.len() + 1 + first.form.words,
                 reject: start.reject(violation.to_string()),
             })
         })

@@ -6,15 +6,23 @@ use super::pair::SEPARATOR;
 
 impl Inst<'_> {
     pub fn print(&self, out: &mut String) {
-        self.print_half(out);
-        if let Some(second) = self.second {
-            out.extend([" ", SEPARATOR, " "]);
-            Inst::new(second, self.words).print_half(out);
+        out.push_str(&self.form.mnemonic);
+        if self.form.needs_suffix.is_some() && self.halves().all(|half| half.needs_suffix()) {
+            out.push_str(&self.form.suffix);
+        }
+        self.print_slots(out);
+        if let Some(second) = self.second_half() {
+            out.extend([" ", SEPARATOR, " ", &second.form.mnemonic]);
+            second.print_slots(out);
         }
     }
 
-    fn print_half(&self, out: &mut String) {
-        out.push_str(&self.form.mnemonic);
+    fn needs_suffix(&self) -> bool {
+        let condition = self.form.needs_suffix.as_ref();
+        condition.is_some_and(|condition| condition.value(self) != 0)
+    }
+
+    fn print_slots(&self, out: &mut String) {
         for piece in &self.form.layout {
             match piece {
                 Piece::Text(text) => out.push_str(text),
