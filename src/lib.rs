@@ -10,6 +10,7 @@ mod finding;
 pub mod fuzz;
 mod generate;
 mod input;
+mod interp;
 mod prove;
 mod shrink;
 mod smt;

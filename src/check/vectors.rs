@@ -1,6 +1,7 @@
 //! The three engines, and an execution vector's verdict on one of them.
 
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
+use crate::interp;
 use crate::spec::Section;
 use crate::state::{Choices, Mismatch, Stop, Vector, Wave};
 use crate::symbolic::{Evaluator, Semantics};
@@ -37,7 +38,7 @@ impl Engine {
         max_steps: u64,
     ) -> Result<(), Stop> {
         match self {
-            Engine::Interp => Err(Stop::Unsupported("there is no interpreter".into())),
+            Engine::Interp => interp::run(semantics.isa(), code, waves, choices, max_steps),
             Engine::Spec => semantics.run(Evaluator::Folding, code, waves, choices, max_steps),
             Engine::Smt => semantics.run(Evaluator::Solver, code, waves, choices, max_steps),
         }

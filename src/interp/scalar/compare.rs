@@ -1,0 +1,30 @@
+//! Scalar compares. Vega §12.2 and §12.4, RDNA3 §16.2 and §16.4.
+
+use crate::interp::operation::{Operation, Refusal};
+use crate::interp::relation::Relation;
+use crate::interp::simd::Step;
+
+pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+    match op.name {
+        "s_bitcmp0_b32" | "s_bitcmp0_b64" => test_bit(op, 0),
+        "s_bitcmp1_b32" | "s_bitcmp1_b64" => test_bit(op, 1),
+        _ => compare(op),
+    }
+}
+
+fn test_bit(op: &mut Operation<'_>, wanted: u64) -> Result<Step, Refusal> {
+    let last = op.width() - 1;
+    op.scalar(move |a: u64, index: u32| a >> (index & last) & 1 == wanted)
+}
+
+fn compare(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+    let (stem, relation, ty) = Relation::in_name(op.name).ok_or(Refusal::Opcode)?;
+    match (stem, ty) {
+        ("s_cmp", "i32") => op.scalar(move |a: i32, b: i32| relation.holds(a, b)),
+        ("s_cmp", "u32") => op.scalar(move |a: u32, b: u32| relation.holds(a, b)),
+        ("s_cmp", "u64") => op.scalar(move |a: u64, b: u64| relation.holds(a, b)),
+        ("s_cmpk", "i32") => op.scalar(move |a: i32, k: i16| relation.holds(a, k.into())),
+        ("s_cmpk", "u32") => op.scalar(move |a: u32, k: u16| relation.holds(a, k.into())),
+        _ => Err(Refusal::Opcode),
+    }
+}

@@ -1,0 +1,95 @@
+//! Vector moves, logic, shifts, fields and bit counts. Vega §12.7, §12.8 and §12.12, RDNA3 §16.7,
+//! §16.8 and §16.12.
+
+use std::mem::take;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use super::input::LaneIndex;
+use crate::interp::integer::{self, align, join};
+use crate::interp::operation::{Operation, Refusal};
+use crate::interp::simd::Step;
+
+const SIGN: u32 = 1 << 31;
+
+pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+    match op.name {
+        "v_nop" => Ok(Box::new(|_| {})),
+        "v_mov_b32" => op.lanewise(std::convert::identity::<u32>),
+        "v_cndmask_b32" => select(op),
+
+        "v_not_b32" => op.lanewise(u32::not),
+        "v_and_b32" => op.lanewise(<u32 as BitAnd>::bitand),
+        "v_or_b32" => op.lanewise(<u32 as BitOr>::bitor),
+        "v_xor_b32" => op.lanewise(<u32 as BitXor>::bitxor),
+        "v_xnor_b32" => op.lanewise(|a: u32, b: u32| !(a ^ b)),
+        "v_or3_b32" => op.lanewise(|a: u32, b: u32, c: u32| a | b | c),
+        "v_xor3_b32" => op.lanewise(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        "v_and_or_b32" => op.lanewise(|a: u32, b: u32, c: u32| a & b | c),
+        "v_lshl_or_b32" => op.lanewise(|a: u32, count: u32, b: u32| a.wrapping_shl(count) | b),
+
+        "v_lshlrev_b32" => op.reversed().lanewise(u32::wrapping_shl),
+        "v_lshrrev_b32" => op.reversed().lanewise(u32::wrapping_shr),
+        "v_ashrrev_i32" => op.reversed().lanewise(i32::wrapping_shr),
+        "v_lshlrev_b64" => op.reversed().lanewise(u64::wrapping_shl),
+        "v_lshrrev_b64" => op.reversed().lanewise(u64::wrapping_shr),
+        "v_ashrrev_i64" => op.reversed().lanewise(i64::wrapping_shr),
+
+        "v_bfe_u32" => op.lanewise(integer::extract_unsigned),
+        "v_bfe_i32" => op.lanewise(integer::extract_signed),
+        "v_bfi_b32" => op.lanewise(integer::insert),
+        "v_bfm_b32" => op.lanewise(integer::mask),
+        "v_alignbit_b32" => op.lanewise(|a: u32, b: u32, bits: u16| align(a, b, bits.into())),
+        // Vega, RDNA1 and RDNA2 give the count five bits. CLRX and all later manuals give it two.
+        "v_alignbyte_b32" => op.lanewise(|a: u32, b: u32, n: u16| align(a, b, 8 * u32::from(n))),
+        "v_perm_b32" => op.lanewise(permute),
+        "v_bfrev_b32" => op.lanewise(u32::reverse_bits),
+
+        "v_bcnt_u32_b32" => op.lanewise(|a: u32, start: u32| a.count_ones().wrapping_add(start)),
+        "v_mbcnt_lo_u32_b32" => count_below_lane(op, 0),
+        "v_mbcnt_hi_u32_b32" => count_below_lane(op, 32),
+        "v_ffbh_u32" => op.lanewise(integer::highest_one),
+        "v_ffbl_b32" => op.lanewise(integer::lowest_one),
+        "v_ffbh_i32" => op.lanewise(integer::highest_significant),
+        _ => Err(Refusal::Opcode),
+    }
+}
+
+fn select(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+    let [first, second] = [0, 1].map(|index| claim_sign_modifiers(op, index));
+    op.lanewise(move |a: u32, b: u32, bit: bool| if bit { second(b) } else { first(a) })
+}
+
+/// `abs` and then `neg`, on the sign bit alone.
+fn claim_sign_modifiers(op: &mut Operation<'_>, index: usize) -> impl Fn(u32) -> u32 + use<> {
+    let input = op.inputs.get_mut(index);
+    let flags = input.map_or([false; 2], |input| {
+        [take(&mut input.abs), take(&mut input.neg)]
+    });
+    let [cleared, flipped] = flags.map(|is_set| if is_set { SIGN } else { 0 });
+    move |value| value & !cleared ^ flipped
+}
+
+/// The source holds a bit for each lane from `first` up.
+fn count_below_lane(op: &mut Operation<'_>, first: u32) -> Result<Step, Refusal> {
+    op.also_reading_lane()
+        .lanewise(move |a: u32, start: u32, LaneIndex(lane)| {
+            integer::count_below(a, lane.saturating_sub(first)).wrapping_add(start)
+        })
+}
+
+#[inline(always)]
+fn permute(high: u32, low: u32, selectors: u32) -> u32 {
+    let pair = join(high, low);
+    let mut result = 0;
+    for shift in [0, 8, 16, 24] {
+        let byte = match selectors >> shift & 0xff {
+            index @ 0..8 => (pair >> (8 * index)) as u8,
+            // The sign of one of the four 16-bit halves.
+            index @ 8..12 => 0xff * (pair >> (16 * (index - 8) + 15) & 1) as u8,
+            12 => 0,
+            _ => 0xff,
+        };
+        result |= u32::from(byte) << shift;
+    }
+    result
+}

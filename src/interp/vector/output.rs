@@ -1,0 +1,166 @@
+//! How a lane's results are written, by their Rust types.
+
+use crate::codec::{Argument, Operand};
+use crate::interp::frame::{Frame, LANES, Lanes, Row};
+use crate::interp::operation::{Operation, Refusal};
+use crate::interp::scalar::operand::{Destination, Word};
+
+/// What an opcode's closure gives: a value, the lane's bit of a mask, or both.
+pub trait Output: Copy + 'static {
+    /// How many vector registers the value takes.
+    const WORDS: usize;
+    const HAS_MASK: bool;
+
+    fn split(self) -> (u64, bool);
+}
+
+macro_rules! values {
+    ($($ty:ty),*) => {$(
+        impl Output for $ty {
+            const WORDS: usize = Self::BITS as usize / 32;
+            const HAS_MASK: bool = false;
+
+            #[inline(always)]
+            fn split(self) -> (u64, bool) {
+                (self.to_bits(), false)
+            }
+        }
+
+        impl Output for ($ty, bool) {
+            const WORDS: usize = <$ty>::WORDS;
+            const HAS_MASK: bool = true;
+
+            #[inline(always)]
+            fn split(self) -> (u64, bool) {
+                (self.0.to_bits(), self.1)
+            }
+        }
+    )*};
+}
+
+values!(u32, i32, u64, i64);
+
+impl Output for bool {
+    const WORDS: usize = 0;
+    const HAS_MASK: bool = true;
+
+    #[inline(always)]
+    fn split(self) -> (u64, bool) {
+        (0, self)
+    }
+}
+
+/// Of each array, an [`Output`] uses as much as it needs.
+pub struct Destinations {
+    rows: [Row; 2],
+    /// `v_cmpx` writes its mask twice.
+    masks: [Destination; 2],
+}
+
+/// The results in half a wave. They are gathered first, since a destination may be a source too.
+pub struct Results {
+    words: [Lanes; 2],
+    mask: u32,
+}
+
+impl Destinations {
+    pub fn new(op: &mut Operation<'_>, words: usize, has_mask: bool) -> Result<Self, Refusal> {
+        let mut destinations = Destinations::row(Row(0));
+        let outputs = op.outputs.clone();
+        let masks = match outputs.split_first() {
+            _ if words == 0 => &outputs,
+            Some((value, masks)) if value.bits as usize == 32 * words && !value.is_lane_mask => {
+                for (row, word) in destinations.rows[..words].iter_mut().zip(0..) {
+                    *row = result_row(op, value, word)?;
+                }
+                masks
+            }
+            _ => return Err(Refusal::Signature),
+        };
+        let are_masks = masks.iter().all(|mask| mask.is_lane_mask);
+        if !are_masks || masks.is_empty() == has_mask || masks.len() > destinations.masks.len() {
+            return Err(Refusal::Signature);
+        }
+        for (destination, mask) in destinations.masks.iter_mut().zip(masks) {
+            *destination = Destination::new(mask)?;
+        }
+        Ok(destinations)
+    }
+
+    pub fn row(row: Row) -> Destinations {
+        Destinations {
+            rows: [row; 2],
+            masks: [Destination::Null; 2],
+        }
+    }
+
+    /// Writes the active lanes, and gives their part of the mask. An inactive lane's bit is 0.
+    #[inline(always)]
+    pub fn write_half<R: Output>(&self, frame: &mut Frame<'_>, half: usize, from: &Results) -> u32 {
+        let active = frame.active_lanes(half);
+        if R::WORDS >= 1 {
+            merge(
+                &mut frame.vectors[self.rows[0].0 + half],
+                &from.words[0],
+                active,
+            );
+        }
+        if R::WORDS >= 2 {
+            merge(
+                &mut frame.vectors[self.rows[1].0 + half],
+                &from.words[1],
+                active,
+            );
+        }
+        from.mask & active
+    }
+
+    #[inline(always)]
+    pub fn write_mask(&self, frame: &mut Frame<'_>, mask: u64) {
+        for destination in &self.masks {
+            destination.write(frame, mask);
+        }
+    }
+}
+
+fn result_row(op: &mut Operation<'_>, value: &Argument<'_>, word: u16) -> Result<Row, Refusal> {
+    match value.operand {
+        Operand::Vector(first) => Ok(op.result_row(first + word)),
+        Operand::Null => Ok(op.discard_row()),
+        other => Err(other.into()),
+    }
+}
+
+#[inline(always)]
+fn merge(register: &mut Lanes, new: &Lanes, active: u32) {
+    if active == u32::MAX {
+        *register = *new;
+        return;
+    }
+    for lane in 0..LANES {
+        let taken = 0u32.wrapping_sub(active >> lane & 1);
+        register[lane] = new[lane] & taken | register[lane] & !taken;
+    }
+}
+
+impl Results {
+    #[inline(always)]
+    pub fn new() -> Results {
+        Results {
+            words: [Lanes([0; LANES]); 2],
+            mask: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set<R: Output>(&mut self, lane: usize, result: R) {
+        let (value, bit) = result.split();
+        if R::WORDS >= 1 {
+            self.words[0][lane] = value as u32;
+        }
+        if R::WORDS >= 2 {
+            self.words[1][lane] = (value >> 32) as u32;
+        }
+        self.mask |= u32::from(bit) << lane;
+    }
+}
