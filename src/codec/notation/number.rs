@@ -76,12 +76,16 @@ impl Notation for Integer {
     }
 }
 
+/// An entry for each of three sources, and one for the result.
+const LONGEST_LIST: u32 = 4;
+
 /// `op_sel:[0,1,0]`. The first entry is in the lowest bits.
 #[derive(Debug)]
 pub struct List {
     keyword: Option<Name>,
     entries: u32,
     entry_width: u32,
+    default: u32,
     /// No entry may be left out.
     is_complete: bool,
 }
@@ -93,6 +97,7 @@ impl List {
             keyword,
             entries: width / entry_width,
             entry_width,
+            default: options.number("default")?.unwrap_or(0),
             is_complete: options.flag("complete")?,
         })
     }
@@ -102,6 +107,7 @@ impl List {
             keyword: Some(keyword.into()),
             entries,
             entry_width,
+            default: 0,
             is_complete: true,
         }
     }
@@ -118,16 +124,22 @@ impl Notation for List {
         out.push(']');
     }
 
-    /// Entries left out at the end are 0, as in LLVM.
+    /// As in LLVM, entries left out at the end are 0, and there may be too many. Those must ask
+    /// for nothing, since no bit holds them.
     fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
         if !eat_keyword(&self.keyword, text) {
             return Ok(None);
         }
         text.expect(b'[')?;
+        let most = low_bits(self.entry_width);
         let mut value = 0;
-        for index in 0..self.entries {
-            let entry = text.integer_in(0, low_bits(self.entry_width).into())? as u32;
-            value |= entry << (index * self.entry_width);
+        for index in 0..self.entries.max(LONGEST_LIST) {
+            let entry = text.integer_in(0, most.into())? as u32;
+            if index < self.entries {
+                value |= entry << (index * self.entry_width);
+            } else if self.is_complete || entry != 0 && entry != self.default & most {
+                break;
+            }
             if text.peek() != Some(b']') {
                 text.expect(b',')?;
             } else if !self.is_complete || index + 1 == self.entries {
