@@ -51,7 +51,7 @@ pub struct Form {
     /// In the order of the text.
     pub slots: Vec<Slot>,
     pub rules: Vec<Rule>,
-    /// A fixed layout for the text, in place of operands with commas and then modifiers.
+    /// A fixed layout for the text, in place of operands with commas. Other modifiers follow it.
     pub layout: Vec<Piece>,
     /// A group that has this opcode has it in each of these vector slots.
     pub group_slots: u32,
@@ -72,6 +72,8 @@ pub struct Slot {
     pub default: u32,
     /// No comma follows it.
     pub stands_apart: bool,
+    /// The form's layout places it.
+    pub is_in_layout: bool,
     /// A modifier that does not change what the instruction computes.
     pub is_inert: bool,
 }

@@ -1,5 +1,7 @@
 //! R600's ALU groups: up to five instructions, and the literals that they share.
 
+use std::ops::Range;
+
 use super::bundle::Bundle;
 use super::decode::DecodeError;
 use super::form::Content;
@@ -19,7 +21,11 @@ const GROUP_SLOTS: Violation<'static> = Violation {
 };
 const REPEATED_SLOTS: Violation<'static> = Violation {
     rule: "repeated-slots",
-    message: "this opcode must fill all four slots of its group, with the same sources",
+    message: "this opcode must fill its group's slots from X up, with the same sources",
+};
+const JOINED_SLOTS: Violation<'static> = Violation {
+    rule: "joined-slots",
+    message: "this opcode works across several slots, and its group lacks one of them",
 };
 
 impl Isa {
@@ -35,7 +41,7 @@ impl Isa {
             bundle.size += inst.size();
             bundle.insts.push(inst);
         }
-        self.check_group(&bundle.insts)
+        self.assign_slots(&bundle.insts)
             .map_err(|violation| DecodeError::Illegal { inst, violation })?;
 
         let pairs = bundle
@@ -62,31 +68,48 @@ impl Isa {
 
     /// Slots go by the destination's channel (Evergreen §4.4). Evergreen has a fifth slot, T, for
     /// one instruction whose channel is taken or that only T can run.
-    fn check_group(&self, group: &[Inst<'_>]) -> Result<(), Violation<'static>> {
+    pub(super) fn assign_slots<'a>(
+        &self,
+        group: &[Inst<'a>],
+    ) -> Result<Slots<'a>, Violation<'static>> {
         let has_fifth_slot = !self.target().descends_from("cayman");
-        let mut next_free = 0;
+        let (mut slots, mut next_free) = (Slots::default(), 0);
         for (index, inst) in group.iter().enumerate() {
-            let channel = inst.value("channel").unwrap_or(0);
             let unit = inst.value("unit").unwrap_or(ANY_UNIT);
-            if channel >= next_free && unit != FIFTH_SLOT_ONLY {
-                next_free = channel + 1;
-            } else if !has_fifth_slot || index + 1 < group.len() || unit == VECTOR_SLOT_ONLY {
+            if inst.channel() >= next_free && unit != FIFTH_SLOT_ONLY {
+                slots.vector[inst.channel() as usize] = Some(*inst);
+                next_free = inst.channel() + 1;
+            } else if has_fifth_slot && index + 1 == group.len() && unit != VECTOR_SLOT_ONLY {
+                slots.fifth = Some(*inst);
+            } else {
                 return Err(GROUP_SLOTS);
             }
-            let is_twin = |other: &&Inst<'_>| {
-                std::ptr::eq(other.form, inst.form)
-                    && other.source_fields().eq(inst.source_fields())
+        }
+        if !group.last().is_some_and(Inst::ends_group) {
+            return Err(GROUP_SLOTS);
+        }
+        for inst in slots.vector.iter().flatten() {
+            let is_partner = |channel: u32| {
+                slots.vector[channel as usize].is_some_and(|other| {
+                    other.opcode() == inst.opcode()
+                        && (!inst.is_repeated() || other.source_fields().eq(inst.source_fields()))
+                })
             };
-            if group.iter().filter(is_twin).count() < inst.form.group_slots as usize {
-                return Err(REPEATED_SLOTS);
+            match inst.channels_needed().all(is_partner) {
+                true => {}
+                false if inst.is_repeated() => return Err(REPEATED_SLOTS),
+                false => return Err(JOINED_SLOTS),
             }
         }
-        group
-            .last()
-            .is_some_and(Inst::ends_group)
-            .then_some(())
-            .ok_or(GROUP_SLOTS)
+        Ok(slots)
     }
+}
+
+/// A group's instructions, by the units that run them.
+#[derive(Default)]
+pub(super) struct Slots<'a> {
+    pub vector: [Option<Inst<'a>>; VECTOR_SLOTS as usize],
+    pub fifth: Option<Inst<'a>>,
 }
 
 /// Values of an ALU form's `unit`.
@@ -101,11 +124,7 @@ impl Inst<'_> {
         if self.form.clause != ALU_CLAUSE {
             return self.bytes();
         }
-        let own_channel = self.value("channel").unwrap_or(0);
-        let channels = match self.form.group_slots {
-            1 => own_channel..own_channel + 1,
-            slots => 0..slots.max(own_channel + 1),
-        };
+        let (own_channel, channels) = (self.channel(), self.channels_needed());
         let mut code = Vec::new();
         for channel in channels.clone() {
             let is_last = channel + 1 == channels.end;
@@ -119,6 +138,24 @@ impl Inst<'_> {
         let read = literals.iter().take(2 * self.literal_pairs());
         code.extend(read.flat_map(|literal| literal.to_le_bytes()));
         code
+    }
+
+    fn channel(&self) -> u32 {
+        self.value("channel").unwrap_or(0) % VECTOR_SLOTS
+    }
+
+    fn is_repeated(&self) -> bool {
+        self.value("repeats") == Some(1)
+    }
+
+    /// The slots that must all hold its opcode.
+    fn channels_needed(&self) -> Range<u32> {
+        let (channel, count) = (self.channel(), self.form.group_slots);
+        if self.is_repeated() {
+            return 0..count.max(channel + 1);
+        }
+        let first = channel - channel % count;
+        first..VECTOR_SLOTS.min(first + count)
     }
 
     pub(super) fn ends_group(&self) -> bool {
@@ -143,7 +180,8 @@ impl Inst<'_> {
         self.words[ALU_WORDS + index as usize]
     }
 
-    fn source_fields(&self) -> impl Iterator<Item = u32> {
+    /// Each is a selector above two bits of channel.
+    pub(super) fn source_fields(&self) -> impl Iterator<Item = u32> {
         let is_source = |index: usize| !self.form.signature[index].is_output;
         let sources = self
             .form

@@ -218,7 +218,10 @@ fn read_layout(line: &Directive, form: &mut Form) -> Result<()> {
         let slot = form.slots.iter().position(|slot| slot.name == part);
         form.layout.push(match slot {
             _ if index % 2 == 0 => Piece::Text(part.into()),
-            Some(slot) => Piece::Slot(slot),
+            Some(slot) => {
+                form.slots[slot].is_in_layout = true;
+                Piece::Slot(slot)
+            }
             None => return Err(line.error(format!("the form has no slot `{part}`"))),
         });
     }
@@ -304,6 +307,7 @@ fn read_slot<'a>(
         content,
         presence,
         stands_apart: options.flag("apart")?,
+        is_in_layout: false,
         is_inert: options.flag("inert")?,
     };
     options.finish()?;

@@ -180,10 +180,10 @@ impl<'a, 't> Attempt<'a, 't> {
         let (form, start) = (self.draft.form, self.text);
         if form.layout.is_empty() {
             self.read_operands()?;
-            self.read_modifiers()?;
         } else {
             self.read_layout()?;
         }
+        self.read_modifiers()?;
         self.understood = self.text.position() + 1;
         let inst = self.draft.finish();
         for &(slot, written, at) in &self.counts {
@@ -288,7 +288,7 @@ impl<'a, 't> Attempt<'a, 't> {
 
     /// In any order, but each only once.
     fn read_modifiers(&mut self) -> Parsed<()> {
-        let slots = self.draft.form.slots.iter();
+        let slots = self.draft.form.slots.iter().filter(|s| !s.is_in_layout);
         let slots = slots.filter(|slot| {
             slot.parameter.is_none() && !matches!(slot.presence, Presence::Hidden | Presence::Early)
         });
@@ -333,9 +333,6 @@ impl<'a, 't> Attempt<'a, 't> {
                     }
                 }
             }
-        }
-        if !self.text.is_at_end() {
-            return Err(self.text.reject("unexpected text after the instruction"));
         }
         Ok(())
     }

@@ -30,11 +30,12 @@ impl Inst<'_> {
             }
         }
         if !self.form.layout.is_empty() {
-            return;
+            out.truncate(out.trim_end_matches(' ').len());
         }
         let mut needs_comma = false;
         for slot in &self.form.slots {
             match slot.presence {
+                _ if slot.is_in_layout => continue,
                 Presence::Hidden | Presence::Early => continue,
                 Presence::Quiet if slot.field.get(&self.words) == slot.default => continue,
                 _ => {}

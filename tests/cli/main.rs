@@ -4,4 +4,5 @@ mod codec;
 mod program;
 mod prove;
 mod prove_llvm;
+mod r600;
 mod run;

@@ -130,7 +130,7 @@ fn an_instruction_is_what_its_bits_say() {
     assert_verdict(
         &records["proved_mul_cayman"],
         "unsupported",
-        "all four slots",
+        "repeated-slots",
     );
     assert_verdict(&records["proved_add"], "proved", "");
 }

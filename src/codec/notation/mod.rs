@@ -3,6 +3,7 @@
 mod alu;
 mod attribute;
 mod choice;
+mod clause;
 mod lane_control;
 mod number;
 
@@ -72,6 +73,11 @@ pub fn read(
         "alu_source" => Box::new(alu::Source::read(options)?),
         "alu_destination" => Box::new(alu::Destination::read(options)?),
         "alu_literal" => Box::new(alu::Literal),
+        "prefix" => Box::new(alu::Prefix::read(options)?),
+        "gpr" => Box::new(clause::Gpr { keyword }),
+        "letters" => Box::new(clause::Letters::read(keyword, width, options)?),
+        "components" => Box::new(clause::Components::read(options)?),
+        "locked_constants" => Box::new(clause::LockedConstants),
         _ => {
             return Err(options
                 .line
