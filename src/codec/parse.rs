@@ -223,12 +223,14 @@ impl<'a, 't> Attempt<'a, 't> {
                 Presence::Early if !self.read_slot(slot)? => continue,
                 Presence::Early => {}
                 Presence::Required => self.read_operand(slot)?,
+                Presence::Optional | Presence::Quiet if slot.register().is_none() => {
+                    if !self.read_slot(slot)? {
+                        continue;
+                    }
+                }
                 Presence::Optional | Presence::Quiet => {
                     let (text, draft) = (self.text, self.draft.clone());
-                    if let Err(reject) = self.read_operand(slot) {
-                        if slot.register().is_none() && !text.is_at_end() {
-                            return Err(reject);
-                        }
+                    if self.read_operand(slot).is_err() {
                         (self.text, self.draft) = (text, draft);
                         continue;
                     }

@@ -30,6 +30,8 @@ pub struct RegisterSlot {
     /// A bit that is clear when the operand is `off`.
     pub enable: Option<Field>,
     pub uses_constant_bus: bool,
+    /// The tuple may start at any register, whatever its file asks of others.
+    is_unaligned: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -92,6 +94,7 @@ impl RegisterSlot {
             shows_half: options.formula("show_half")?,
             off: options.number("off")?,
             enable: options.field("enable")?,
+            is_unaligned: options.flag("unaligned")?,
             uses_constant_bus: options.number("bus")?.map_or(!is_output, |bus| bus != 0),
         })
     }
@@ -153,7 +156,9 @@ impl RegisterSlot {
                 let (file, index) = (&registers.files[file as usize], u32::from(index));
                 if count > file.count - index {
                     Err(Violation::REGISTER_RANGE)
-                } else if !index.is_multiple_of(count.next_power_of_two().min(file.alignment)) {
+                } else if !self.is_unaligned
+                    && !index.is_multiple_of(count.next_power_of_two().min(file.alignment))
+                {
                     Err(Violation::ALIGNMENT)
                 } else {
                     Ok(())

@@ -2,10 +2,14 @@
 
 mod alu;
 mod attribute;
+mod buffer_format;
 mod choice;
 mod clause;
 mod lane_control;
 mod number;
+mod offset;
+mod swizzle;
+mod temporal_hint;
 
 use std::fmt::Debug;
 
@@ -70,6 +74,10 @@ pub fn read(
         "choice" => Box::new(choice::Choice::read(keyword, options)?),
         "lane_control" => Box::new(lane_control::LaneControl::read(options)?),
         "attribute" => Box::new(attribute::Attribute),
+        "offset" => Box::new(offset::Offset::read(keyword, width, options)?),
+        "temporal_hint" => Box::new(temporal_hint::TemporalHint::read(options)?),
+        "buffer_format" => Box::new(buffer_format::BufferFormat::read(options)?),
+        "swizzle" => Box::new(swizzle::Swizzle::read(options)?),
         "alu_source" => Box::new(alu::Source::read(options)?),
         "alu_destination" => Box::new(alu::Destination::read(options)?),
         "alu_literal" => Box::new(alu::Literal),
