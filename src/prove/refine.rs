@@ -167,7 +167,9 @@ impl<'a> Obligation<'a> {
 
     fn decide(&mut self, budget: Budget, impossible: &mut Vec<Template>) -> Decision {
         let condition = Template::new(&self.terms, &[self.goes_wrong]);
-        if impossible.contains(&condition) {
+        // A template does not tell the source's choices from its inputs.
+        let is_shareable = self.meaning.choices.is_empty();
+        if is_shareable && impossible.contains(&condition) {
             return self.unless_vacuous(budget);
         }
         let mut search = Search {
@@ -179,7 +181,7 @@ impl<'a> Obligation<'a> {
         let model = match search.find() {
             Answer::Sat(model) => model,
             Answer::Unsat => {
-                impossible.push(condition);
+                impossible.extend(is_shareable.then_some(condition));
                 return self.unless_vacuous(budget);
             }
             Answer::Unknown(reason) => return Decision::new(Verdict::Unknown, reason),

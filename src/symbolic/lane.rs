@@ -117,11 +117,6 @@ impl<'a> LaneMachine<'a> {
         Ok(())
     }
 
-    /// The freedoms that the code has met.
-    pub fn freedoms(&self) -> impl Iterator<Item = &str> {
-        self.choices.iter().map(|(freedom, ..)| freedom.as_str())
-    }
-
     /// A state from which to replay the code, given the value of any term. Every lane gets the
     /// vector registers of the one that was modelled.
     pub fn witness(&self, mut value: impl FnMut(Term) -> u128) -> (Wave, Choices) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::dag::{Dag, Head};
 use super::graph::{Id, Node, Op, Problem, Result, Rewrite, Subregister};
 use super::inference::{Candidates, Constraint, Property};
-use super::nodes::{self, Condition, Definition, Role};
+use super::nodes::{self, Condition, Definition, Flag, Role};
 use super::value_type::ValueType;
 use crate::term::MAX_WIDTH;
 
@@ -39,6 +39,7 @@ impl Builder {
         self.nodes.push(Node {
             op,
             operands,
+            flags: Vec::new(),
             name: None,
             span: dag.span.clone(),
         });
@@ -149,9 +150,13 @@ impl Builder {
         if matches!(word, "imm" | "timm" | "fpimm") && dag.operands.is_empty() {
             return self.variable(dag, true);
         }
+        if word == "node" && !dag.is_applied {
+            return self.variable(dag, false);
+        }
         if let Some(condition) = Condition::named(word).filter(|_| !dag.is_applied) {
             return Ok(self.push(Op::Condition(condition), Vec::new(), dag));
         }
+        let (word, flags) = dag.operator();
         // `(setult a, b)` is short for `(setcc a, b, SETULT)`.
         let condition = Condition::named(&word.to_ascii_uppercase());
         let name = if condition.is_some() { "setcc" } else { word };
@@ -166,6 +171,16 @@ impl Builder {
         }
         let (id, constraints) = self.apply(definition, operands, dag)?;
         self.constraints.add(id, constraints);
+        for name in flags {
+            let flag = Flag::of(definition.name, name).ok_or_else(|| {
+                Problem::invalid(&dag.span, format!("`{word}` has no flag `{name}`"))
+            })?;
+            if flag.doubles_width {
+                let is_narrow = Property::ElementWidth(|width| 2 * width <= MAX_WIDTH);
+                self.constraints.add(id, [Constraint::Is(id, is_narrow)]);
+            }
+            self.nodes[id].flags.push(flag);
+        }
         Ok(id)
     }
 
@@ -221,7 +236,11 @@ pub fn wrong_count(dag: &Dag, wanted: usize, given: usize) -> Problem {
 }
 
 fn unknown_node(dag: &Dag) -> Problem {
-    let word = dag.word();
+    let (word, _) = dag.operator();
+    if !dag.is_applied && dag.name.is_some() {
+        let message = format!("expected a type such as `i32`, or `imm`, not `{word}`");
+        return Problem::invalid(&dag.span, message);
+    }
     if nodes::unmodelled(word).is_some() {
         return Problem::unsupported(format!("the node `{word}` is not modelled"));
     }

@@ -47,6 +47,12 @@ impl Dag {
         }
     }
 
+    /// The word's first part, and the flags that follow it, as in `add nuw nsw`.
+    pub fn operator(&self) -> (&str, impl Iterator<Item = &str>) {
+        let mut parts = self.word().split(' ');
+        (parts.next().unwrap_or_default(), parts)
+    }
+
     /// This node and all below it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Dag> {
         let mut pending = vec![self];

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::dag::Span;
 use super::llvm::Encoding;
-use super::nodes::{Condition, Definition};
+use super::nodes::{Condition, Definition, Flag};
 use super::reader::is_line_end;
 use super::value_type::ValueType;
 use crate::diagnostic::Diagnostic;
@@ -29,6 +29,7 @@ pub struct Rewrite {
 pub struct Node {
     pub op: Op,
     pub operands: Vec<Id>,
+    pub flags: Vec<&'static Flag>,
     pub name: Option<String>,
     pub span: Span,
 }
@@ -52,6 +53,8 @@ pub enum Op {
     Flag,
     /// An integer in the machine's code, as wide as the operand that it fills.
     Literal(i128),
+    /// Its operand as a number in the code, and not in a register.
+    Immediate,
     /// One that an LLVM pattern names, by its `HWEncoding`.
     Register(u64),
     /// Its operand's bits, whatever their type.

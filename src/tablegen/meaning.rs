@@ -1,7 +1,7 @@
 //! The source side of a rewrite as terms, with LLVM's poison and undefined behaviour.
 
 use super::graph::{Id, Op, Rewrite};
-use super::nodes::{Condition, Semantics};
+use super::nodes::{Condition, Formula, Semantics};
 use super::value_type::ValueType;
 use crate::term::{Term, Terms};
 
@@ -120,7 +120,11 @@ impl Meaning {
                     choices: &mut self.choices,
                     undefined: &mut undefined,
                 };
-                call.run(definition.semantics)
+                let mut results = call.run(definition.semantics);
+                for flag in &node.flags {
+                    call.poison_if(flag.is_broken, &mut results);
+                }
+                results
             }
             _ => Vec::new(),
         };
@@ -143,21 +147,15 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     fn run(&mut self, semantics: Semantics) -> Vec<Element> {
-        let count = self.operands.len();
-        let mut each = |formula: fn(&mut Terms, &[Term], u32) -> Term| {
-            self.each(count, |call, x, width| formula(call.terms, x, width))
-        };
         match semantics {
-            Semantics::Total(value) => each(value),
+            Semantics::Total(value) => self.apply(value),
             Semantics::PoisonIf(condition, value) => {
-                let (conditions, mut results) = (each(condition), each(value));
-                for (result, condition) in results.iter_mut().zip(conditions) {
-                    result.poison = self.terms.or(result.poison, condition.bits);
-                }
+                let mut results = self.apply(value);
+                self.poison_if(condition, &mut results);
                 results
             }
             Semantics::Division(condition, value) => {
-                let (conditions, results) = (each(condition), each(value));
+                let (conditions, results) = (self.apply(condition), self.apply(value));
                 let faults = conditions.iter().map(|condition| condition.bits);
                 let poisons = self.operands[1].iter().map(|divisor| divisor.poison);
                 *self.undefined = self
@@ -166,6 +164,17 @@ impl Call<'_> {
                 results
             }
             Semantics::Custom(meaning) => meaning(self),
+        }
+    }
+
+    fn apply(&mut self, formula: Formula) -> Vec<Element> {
+        let count = self.operands.len();
+        self.each(count, |call, x, width| formula(call.terms, x, width))
+    }
+
+    fn poison_if(&mut self, condition: Formula, results: &mut [Element]) {
+        for (result, condition) in results.iter_mut().zip(self.apply(condition)) {
+            result.poison = self.terms.or(result.poison, condition.bits);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::dag::{Dag, Head, Span};
 use super::graph::{Problem, Result};
+use super::nodes::Flag;
 
 /// Far beyond any real pattern, and shallow enough for every recursive pass.
 pub const MAX_DEPTH: usize = 100;
@@ -41,8 +42,9 @@ impl<'a> Reader<'a> {
         let mut words = Vec::new();
         loop {
             self.take_while(is_gap);
-            if self.is_at_comment() {
-                return words;
+            if let Some(length) = self.comment_length() {
+                self.at += length;
+                continue;
             }
             match self.take_while(|c| !is_gap(c) && !is_line_end(c) && c != '#') {
                 word if word.text.is_empty() => return words,
@@ -80,17 +82,29 @@ impl<'a> Reader<'a> {
         }
         self.skip_blanks();
         let operator = self.identifier("an operator")?;
+        let mut head = operator.text.to_owned();
+        while let Some(flag) = self.flag() {
+            head += &format!(" {flag}");
+        }
         let inner_name = self.name()?;
         let operands = self.sequence(')', depth)?;
         Ok(Dag {
             span: operator.span,
             operands,
             is_applied: true,
-            ..Dag::leaf(
-                Head::Word(operator.text.into()),
-                self.name()?.or(inner_name),
-            )
+            ..Dag::leaf(Head::Word(head), self.name()?.or(inner_name))
         })
+    }
+
+    fn flag(&mut self) -> Option<&'a str> {
+        let before = self.at;
+        self.skip_blanks();
+        let word = self.take_while(is_word_character).text;
+        if !Flag::exists(word) {
+            self.at = before;
+            return None;
+        }
+        Some(word)
     }
 
     fn sequence(&mut self, close: char, depth: usize) -> Result<Vec<Dag>> {
@@ -209,14 +223,19 @@ impl<'a> Reader<'a> {
 
     fn skip_blanks(&mut self) {
         self.take_while(char::is_whitespace);
-        while self.is_at_comment() {
-            self.take_while(|c| !is_line_end(c));
+        while let Some(length) = self.comment_length() {
+            self.at += length;
             self.take_while(char::is_whitespace);
         }
     }
 
-    fn is_at_comment(&self) -> bool {
-        self.rest().starts_with('#') || self.rest().starts_with("//")
+    /// A `/*` that is never closed is no comment, and so it is reported where it stands.
+    fn comment_length(&self) -> Option<usize> {
+        let rest = self.rest();
+        if rest.starts_with('#') || rest.starts_with("//") {
+            return Some(rest.find(is_line_end).unwrap_or(rest.len()));
+        }
+        Some(rest.strip_prefix("/*")?.find("*/")? + "/**/".len())
     }
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> Word<'a> {

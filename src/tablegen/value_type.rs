@@ -47,7 +47,8 @@ impl ValueType {
         };
         PREFIXES.into_iter().find_map(|(prefix, scalar)| {
             let element_width = number(element.strip_prefix(prefix)?)?;
-            Some(ValueType {
+            let exists = scalar == Scalar::Integer || [16, 32, 64].contains(&element_width);
+            exists.then_some(ValueType {
                 scalar,
                 element_width,
                 count,

@@ -67,6 +67,8 @@ enum Value {
     /// One bit for each lane.
     Mask(Vec<Word>),
     Literal(i128),
+    /// A number in the code whose value is not known here.
+    Immediate(Word),
     /// As this instruction sets it.
     Scc(Id),
     /// An R600 source that is not a general register, by its encoding in LLVM.
@@ -167,6 +169,7 @@ impl<'a> Compiler<'a> {
                 })?
             }
             &Op::Literal(value) => Value::Literal(value),
+            Op::Immediate => Value::Immediate(self.words(operands[0], 32)?[0]),
             &Op::Register(encoding) => Value::Special(encoding),
             Op::Copy => self.value(operands[0])?,
             Op::Undefined => Value::Partial(Vec::new()),
@@ -199,6 +202,9 @@ impl<'a> Compiler<'a> {
                 Value::Partial(words)
             }
             Op::Condition(_) | Op::Type(_) => return Err(self.invalid(id, "expected a value")),
+            Op::Source(_) if id == self.rewrite.source && !self.rewrite.is_known_early(id) => {
+                return Err(self.invalid(id, "the result uses the very value that it replaces"));
+            }
             _ if id > self.rewrite.source && !self.rewrite.is_known_early(id) => {
                 return Err(self.invalid(
                     id,
@@ -243,7 +249,7 @@ impl<'a> Compiler<'a> {
                 Ok(words)
             }
             Value::Scc(_) => Err(self.invalid(id, "this gives SCC, where a register is needed")),
-            Value::Literal(_) | Value::Special(_) => {
+            Value::Literal(_) | Value::Immediate(_) | Value::Special(_) => {
                 Err(self.invalid(id, "a register is needed here"))
             }
         }

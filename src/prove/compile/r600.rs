@@ -64,35 +64,45 @@ impl Compiler<'_> {
                 encoding.record
             ))
         };
+        let misfit = |name: &str, wanted: &str| {
+            let record = &encoding.record;
+            Problem::unsupported(format!("the operand `{name}` of {record} must be {wanted}"))
+        };
         let mut literal = None;
         let mut fields = Vec::new();
         for (input, &operand) in encoding.inputs.iter().zip(operands) {
             let field = match (self.value(operand)?, input.is_register) {
                 (Value::Special(LITERAL), true) => {
                     let at = position("literal").ok_or_else(|| odd(&input.name))?;
-                    match self.words(operands[at], 32)?[0] {
+                    let word = match self.value(operands[at])? {
+                        Value::Literal(_) => self.words(operands[at], 32)?[0],
+                        Value::Immediate(word) => word,
+                        _ => return Err(misfit("literal", "an immediate")),
+                    };
+                    match word {
                         Word::Constant(value) => {
                             literal = Some(value);
                             LITERAL
                         }
                         // Bytes cannot hold an unknown constant, so a register stands in.
-                        word @ Word::Source(id, _) if self.rewrite.is_known_early(id) => {
+                        Word::Source(id, _) if self.rewrite.is_known_early(id) => {
                             self.source(word)?
                         }
-                        _ => return Err(odd("literal")),
+                        _ => return Err(misfit("literal", "an immediate")),
                     }
                 }
                 (Value::Special(selector @ ZERO..LITERAL), true)
                 | (Value::Special(selector), false) => selector,
                 (Value::Literal(value), false) => value as u64,
-                (Value::Special(_) | Value::Literal(_), true) => return Err(odd(&input.name)),
-                (_, true) => match self.words(operand, 32)?[0] {
-                    // A transform gives a bare number, which the emitter would take for a register's.
-                    Word::Source(id, _) if id > self.rewrite.source => {
-                        return Err(odd(&input.name));
-                    }
-                    word => self.source(word)?,
-                },
+                (Value::Special(_), true) => return Err(odd(&input.name)),
+                // The emitter would take the number for that of a register.
+                (Value::Literal(_) | Value::Immediate(_), true) => {
+                    return Err(misfit(&input.name, "a register"));
+                }
+                (_, true) => {
+                    let word = self.words(operand, 32)?[0];
+                    self.source(word)?
+                }
                 (_, false) if input.name == "literal" && !encoding.has_bits_of(fields.len()) => 0,
                 (_, false) => return Err(odd(&input.name)),
             };

@@ -41,10 +41,7 @@ fn of_node(records: &Records, node: &Record) -> Class {
     if let Some(definition) = Definition::of_opcode(opcode) {
         return definition.class;
     }
-    let has = |wanted: &[&str]| {
-        node.items("Properties")
-            .any(|property| wanted.contains(&property))
-    };
+    let has = |wanted: &[&str]| wanted.iter().any(|name| node.has_property(name));
     let profile = records.get(node.field("TypeProfile"));
     let mut constraints = profile
         .into_iter()

@@ -62,6 +62,12 @@ impl Encoding {
                 record.name
             )));
         }
+        if !record.has("HasNativeOperands") {
+            return Err(Problem::unsupported(format!(
+                "{} lacks HasNativeOperands, so the emitter drops its registers' channels",
+                record.name
+            )));
+        }
         Ok(Encoding {
             record: record.name.clone(),
             inputs,

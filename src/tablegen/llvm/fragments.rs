@@ -4,6 +4,7 @@ use super::records::{Kind, Record, Records};
 use crate::tablegen::builder::wrong_count;
 use crate::tablegen::dag::{Dag, Head};
 use crate::tablegen::graph::{Problem, Result};
+use crate::tablegen::nodes::Definition;
 use crate::tablegen::reader::MAX_DEPTH;
 
 const MAX_ALTERNATIVES: usize = 1024;
@@ -45,7 +46,36 @@ fn expand_at(records: &Records, dag: &Dag, depth: usize) -> Result<Vec<Dag>> {
         };
         alternatives = pairs.map(extend).collect();
     }
-    Ok(alternatives)
+    match records.get_kind(dag.word(), Kind::Node) {
+        Some(node) => with_variants(node, alternatives),
+        None => Ok(alternatives),
+    }
+}
+
+/// TableGen also matches a node reordered and regrouped, if its record allows that. Where the
+/// record is right, such a variant has the same value and needs no proof of its own.
+fn with_variants(node: &Record, mut dags: Vec<Dag>) -> Result<Vec<Dag>> {
+    let Some(definition) = Definition::of_opcode(node.text("Opcode")) else {
+        return Ok(dags);
+    };
+    // An operand may be wrapped in its type.
+    let is_same = |operand: &Dag| operand.walk().take(2).any(|dag| dag.word() == node.name);
+    if node.has_property("SDNPAssociative")
+        && !definition.is_associative()
+        && dags.iter().any(|dag| dag.operands.iter().any(is_same))
+    {
+        return Err(Problem::unsupported(format!(
+            "TableGen regroups {}, which is not associative",
+            node.name
+        )));
+    }
+    if node.has_property("SDNPCommutative") && !definition.is_commutative() {
+        let mut swapped = dags.clone();
+        swapped.retain(|dag| dag.operands.len() >= 2);
+        swapped.iter_mut().for_each(|dag| dag.operands.swap(0, 1));
+        dags.extend(swapped);
+    }
+    Ok(dags)
 }
 
 fn check_count(count: usize) -> Result<()> {

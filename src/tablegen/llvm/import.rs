@@ -18,7 +18,7 @@ use crate::tablegen::value_type::ValueType;
 const MAX_TYPINGS: usize = 64;
 
 /// Fields of a fragment that have no bearing on which values it matches in SelectionDAG.
-const NEUTRAL_FIELDS: [&str; 8] = [
+const NEUTRAL_FIELDS: [&str; 9] = [
     "Properties",
     "Operands",
     "Fragments",
@@ -26,12 +26,15 @@ const NEUTRAL_FIELDS: [&str; 8] = [
     "HasNoUse",
     "GISelPredicateCode",
     "GIIgnoreCopies",
+    "GISelShouldIgnore",
     "FastIselShouldIgnore",
 ];
 
 pub struct Importer<'a> {
     pub tree: &'a Tree,
     pub builder: Builder,
+    /// Inputs such as `timm:$c`, which are never put in a register.
+    pub target_constants: Vec<Id>,
     /// The types for which the nodes and hooks are modelled. These are checked after inference:
     /// as constraints they would hide typings that LLVM can match.
     checks: Constraints,
@@ -41,6 +44,7 @@ pub fn import(tree: &Tree, source: &Dag, result: &Dag) -> Result<Vec<Result<Rewr
     let mut importer = Importer {
         tree,
         builder: Builder::default(),
+        target_constants: Vec::new(),
         checks: Constraints::default(),
     };
     let source = importer.value(source)?;
@@ -137,8 +141,11 @@ impl Importer<'_> {
         } else {
             &record.name
         };
-        let id = if is_immediate(record) && dag.operands.is_empty() {
-            self.builder.variable(dag, true)?
+        let id = if record.is_constant() && dag.operands.is_empty() {
+            let id = self.builder.variable(dag, true)?;
+            self.target_constants
+                .extend(opcode.contains("Target").then_some(id));
+            id
         } else {
             let definition =
                 Definition::of_opcode(opcode).ok_or_else(|| not_modelled("the node", opcode))?;
@@ -167,10 +174,7 @@ impl Importer<'_> {
             match field.as_str() {
                 "PredicateCode" | "ImmediateCode" => {
                     let code = fragment.text(field);
-                    let model = self
-                        .tree
-                        .models
-                        .of_code("predicate", &fragment.name, code)?;
+                    let model = self.tree.models.find("predicate", &fragment.name, code)?;
                     let holds = self.apply_model(&fragment.name, model, id, dag)?;
                     self.builder.restrict(holds, vec![ValueType::I1]);
                     self.builder.guards.push(holds);
@@ -248,11 +252,6 @@ impl Importer<'_> {
 
 pub fn not_modelled(what: &str, name: &str) -> Problem {
     Problem::unsupported(format!("{what} `{name}` is not modelled"))
-}
-
-fn is_immediate(node: &Record) -> bool {
-    let opcode = node.text("Opcode").replace("Target", "");
-    opcode == "ISD::Constant" || opcode == "ISD::ConstantFP"
 }
 
 /// `slots` has the result, then each operand; `None` for one that is not a value.

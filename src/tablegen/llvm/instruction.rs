@@ -8,6 +8,7 @@ use super::records::{Kind, Record, Records};
 use crate::tablegen::builder::{Builder, Front, MachineFront};
 use crate::tablegen::dag::{Dag, Head};
 use crate::tablegen::graph::{Id, Instruction, Op, Problem, Result, Subregister};
+use crate::tablegen::inference::{Constraint, Relation};
 use crate::tablegen::value_type::ValueType;
 
 /// Fields that make an instruction more than its `Inst` bits.
@@ -40,11 +41,14 @@ pub fn own_pattern(records: &Records, instruction: &Record) -> Result<(Dag, Dag)
             .get(input.word())
             .is_some_and(|r| r.has("DefaultOps"))
     });
+    // The source's own leaf, because that says whether the operand is an immediate.
+    let operand = |input: Dag| {
+        let mut leaves = source.walk().filter(|dag| dag.operands.is_empty());
+        let leaf = leaves.find(|leaf| leaf.name.is_some() && leaf.name == input.name);
+        leaf.cloned().unwrap_or(Dag::leaf(Head::Unset, input.name))
+    };
     let result = Dag {
-        operands: inputs
-            .into_iter()
-            .map(|input| Dag::leaf(Head::Unset, input.name))
-            .collect(),
+        operands: inputs.into_iter().map(operand).collect(),
         is_applied: true,
         ..Dag::leaf(Head::Word(instruction.name.clone()), None)
     };
@@ -64,7 +68,28 @@ impl Front for ResultSide<'_, '_> {
     }
 
     fn value(&mut self, dag: &Dag) -> Result<Id> {
+        for name in &dag.fragments {
+            let fragment = self.records.expect(name, Kind::Fragment)?;
+            if !matches!(fragment.field("OperandTransform"), "" | "NOOP_SDNodeXForm") {
+                return Err(not_modelled("the transform of", name));
+            }
+        }
+        let id = self.untransformed(dag)?;
+        Ok(match self.importer.target_constants.contains(&id) {
+            true => self.immediate(id, dag),
+            false => id,
+        })
+    }
+}
+
+impl ResultSide<'_, '_> {
+    fn untransformed(&mut self, dag: &Dag) -> Result<Id> {
         let word = dag.word();
+        // `imm:$c` gives the number itself, where a bare `$c` gives a register that holds it.
+        if dag.name.is_some() && self.is_constant(dag) {
+            let id = self.builder().variable(dag, false)?;
+            return Ok(self.immediate(id, dag));
+        }
         if let Some(id) = self.generic_instruction(dag)? {
             return Ok(id);
         }
@@ -98,6 +123,25 @@ impl Front for ResultSide<'_, '_> {
             }
             _ => Err(not_modelled("the result operator", word)),
         }
+    }
+
+    fn is_constant(&self, dag: &Dag) -> bool {
+        match &dag.operands[..] {
+            [] => self
+                .records
+                .get(dag.word())
+                .is_some_and(Record::is_constant),
+            [inner] => ValueType::parse(dag.word()).is_some() && self.is_constant(inner),
+            _ => false,
+        }
+    }
+
+    fn immediate(&mut self, value: Id, dag: &Dag) -> Id {
+        let builder = self.builder();
+        let id = builder.push(Op::Immediate, vec![value], dag);
+        let same_type = Constraint::Related(id, Relation::Same, value);
+        builder.constraints.add(id, [same_type]);
+        id
     }
 }
 
@@ -144,10 +188,15 @@ impl<'a, 'b> ResultSide<'a, 'b> {
 
     fn transform(&mut self, record: &Record, argument: &Dag) -> Result<Id> {
         let models = &self.importer.tree.models;
-        let model = models.of_code("transform", &record.name, record.text("XFormFunction"))?;
-        let value = self.value(argument)?;
-        self.importer
-            .apply_model(&record.name, model, value, argument)
+        let model = models.find("transform", &record.name, record.text("XFormFunction"))?;
+        let mut value = self.value(argument)?;
+        if let Op::Immediate = self.builder().nodes[value].op {
+            value = self.builder().nodes[value].operands[0];
+        }
+        let result = self
+            .importer
+            .apply_model(&record.name, model, value, argument)?;
+        Ok(self.immediate(result, argument))
     }
 
     fn instruction(&mut self, record: &Record, dag: &Dag) -> Result<Id> {
@@ -242,7 +291,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         dag: &Dag,
     ) -> Result<Id> {
         let tree = self.importer.tree;
-        let model = tree.models.of_inserter(&record.name, &tree.folder)?;
+        let model = tree.models.find("inserter", &record.name, "")?;
         let mut names = FxHashMap::default();
         for (operand, &input) in operands.iter().zip(inputs) {
             names.insert(

@@ -1,6 +1,7 @@
 //! The selection patterns of an LLVM tree, read through `llvm-tblgen`.
 
 mod classify;
+mod cpp;
 mod encoding;
 mod fragments;
 mod import;
@@ -18,19 +19,29 @@ use rustc_hash::FxHashMap;
 use super::dag::Dag;
 use super::graph::{Class, Problem, Result, Rewrite};
 use super::value_type::ValueType;
+use crate::input;
 use crate::spec::Spec;
 use models::Models;
 use records::{Kind, Record, Records};
+use subtarget::Subtarget;
 
 pub use encoding::Encoding;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
     R600,
     Amdgpu,
 }
 
 impl Backend {
+    /// As for `--backend`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Backend::R600 => "r600",
+            Backend::Amdgpu => "amdgpu",
+        }
+    }
+
     fn top_file(self) -> &'static str {
         match self {
             Backend::R600 => "R600.td",
@@ -40,11 +51,12 @@ impl Backend {
 }
 
 pub struct Tree {
-    backend: Backend,
-    /// `lib/Target/AMDGPU`.
-    folder: PathBuf,
+    pub backend: Backend,
+    /// Absolute.
+    pub root: PathBuf,
     records: Records,
     models: Models,
+    subtargets: Vec<Subtarget>,
     /// Those that some register class holds.
     legal_types: Vec<ValueType>,
 }
@@ -79,31 +91,35 @@ impl Tree {
         // Absolute, so that llvm-tblgen cannot take a path for an option.
         let root = std::path::absolute(root)?;
         let folder = root.join("lib/Target/AMDGPU");
-        let models = Models::read(spec)?;
+        let models = Models::read(spec, &root)?;
         let records = tool::run(
             tblgen,
             &root.join(relative),
             &[&folder, &root.join("include")],
         )?;
+        let subtargets = match backend {
+            Backend::R600 => {
+                let header = input::read_text(&folder.join("R600Subtarget.h"))?;
+                Subtarget::all(&records, &header)
+            }
+            Backend::Amdgpu => Vec::new(),
+        };
         let classes = records.of_kind(Kind::RegisterClass);
         let mut legal_types: Vec<ValueType> = classes.flat_map(Record::register_types).collect();
         legal_types.sort_unstable();
         legal_types.dedup();
         Ok(Tree {
             backend,
-            folder,
+            root,
             records,
             models,
+            subtargets,
             legal_types,
         })
     }
 
-    /// Those that stand for all of the back end's.
     pub fn processors(&self) -> impl Iterator<Item = &str> {
-        self.models
-            .subtargets
-            .iter()
-            .map(|subtarget| subtarget.processor.as_str())
+        self.subtargets.iter().map(|s| s.processor.as_str())
     }
 
     /// In order of file and line.
@@ -163,7 +179,7 @@ fn stable_id(record: &Record) -> String {
     format!(
         "{}-{}",
         operator.unwrap_or("copy"),
-        &models::hash(&unnumbered)[..8]
+        &cpp::hash(&cpp::tokens(&unnumbered))[..8]
     )
 }
 
@@ -193,9 +209,37 @@ impl Pattern<'_> {
         })
     }
 
-    /// The modelled processors whose features satisfy the pattern's predicates.
+    /// Those whose features satisfy the pattern's predicates.
     pub fn processors(&self) -> Result<Vec<&str>> {
-        subtarget::selecting(self.tree, self.record)
+        let (records, subtargets) = (&self.tree.records, &self.tree.subtargets);
+        if subtargets.is_empty() {
+            let backend = self.tree.backend.name();
+            return Err(Problem::unsupported(format!(
+                "no processor of the {backend} back end is modelled"
+            )));
+        }
+        let results = fragments::expand(records, &self.sides()?.1)?;
+        let instructions = results.iter().flat_map(Dag::walk);
+        let instructions: Vec<&Record> = instructions
+            .filter_map(|dag| records.get_kind(dag.word(), Kind::Instruction))
+            .collect();
+        let mut processors = Vec::new();
+        for subtarget in subtargets {
+            if !subtarget.allows(records, self.record)? {
+                continue;
+            }
+            // The spec may lack this processor, and then no proof would show the fault.
+            for instruction in &instructions {
+                if !subtarget.allows(records, instruction)? {
+                    return Err(Problem::unsupported(format!(
+                        "it selects {} on {}, against that instruction's own predicates",
+                        instruction.name, subtarget.processor
+                    )));
+                }
+            }
+            processors.push(subtarget.processor.as_str());
+        }
+        Ok(processors)
     }
 
     /// One for each alternative of its fragments and each typing. Empty if it can never match.

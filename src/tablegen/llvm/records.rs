@@ -26,6 +26,8 @@ pub enum Kind {
     TypeProfile,
     TypeConstraint,
     Predicate,
+    Processor,
+    Feature,
     Register,
     RegisterClass,
     RegisterOperand,
@@ -36,12 +38,12 @@ pub enum Kind {
 
 /// The class that marks each kind, and the fields to keep. None listed means all.
 #[rustfmt::skip]
-const KINDS: [(&str, Kind, &[&str]); 17] = [
+const KINDS: [(&str, Kind, &[&str]); 19] = [
     ("Pattern", Kind::Pattern, &["PatternToMatch", "ResultInstrs", "Predicates"]),
     ("Instruction", Kind::Instruction, &[
         "Pattern", "Predicates", "OutOperandList", "InOperandList", "Inst", "isPseudo", "isVector",
         "usesCustomInserter", "hasPostISelHook", "Constraints", "PostEncoderMethod",
-        "EncodingInfos", "Uses", "Defs",
+        "EncodingInfos", "Uses", "Defs", "HasNativeOperands",
     ]),
     ("PatFrags", Kind::Fragment, &[]),
     ("SDNode", Kind::Node, &["Opcode", "TypeProfile", "Properties"]),
@@ -52,6 +54,8 @@ const KINDS: [(&str, Kind, &[&str]); 17] = [
     ("SDTypeProfile", Kind::TypeProfile, &[]),
     ("SDTypeConstraint", Kind::TypeConstraint, &[]),
     ("Predicate", Kind::Predicate, &["CondString"]),
+    ("Processor", Kind::Processor, &["Name", "Features"]),
+    ("SubtargetFeature", Kind::Feature, &["FieldName", "Value", "Implies"]),
     ("Register", Kind::Register, &["HWEncoding"]),
     ("RegisterClass", Kind::RegisterClass, &["RegTypes"]),
     ("RegisterOperand", Kind::RegisterOperand, &["RegClass", "EncoderMethod"]),
@@ -121,6 +125,17 @@ impl Record {
                 .list()
                 .map_err(|problem| self.unreadable(name, problem)),
         }
+    }
+
+    /// Of an `SDNode`.
+    pub fn has_property(&self, name: &str) -> bool {
+        self.items("Properties").any(|property| property == name)
+    }
+
+    /// Whether it is the `SDNode` of a constant, such as `imm` or `timm`.
+    pub fn is_constant(&self) -> bool {
+        let opcode = self.text("Opcode").replace("Target", "");
+        opcode == "ISD::Constant" || opcode == "ISD::ConstantFP"
     }
 
     /// Of a register class.

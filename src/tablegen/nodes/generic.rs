@@ -118,7 +118,7 @@ fn too_far(t: &mut Terms, x: &[Term], width: u32) -> Term {
     is_at_least(t, x[1], width)
 }
 
-fn shift(t: &mut Terms, op: Binary, x: &[Term]) -> Term {
+pub(super) fn shift(t: &mut Terms, op: Binary, x: &[Term]) -> Term {
     let amount = t.resize(x[1], x[0].width());
     t.binary(op, x[0], amount)
 }

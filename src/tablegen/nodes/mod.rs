@@ -4,6 +4,7 @@
 //! constant folding), never from the instruction that it selects, or the proof would be circular.
 
 mod amdgpu;
+mod flags;
 mod generic;
 mod profile;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use super::graph::Class;
 use super::meaning::{Call, Element};
 use crate::term::{Term, Terms};
 
+pub use flags::Flag;
 pub use profile::{Profile, Role};
 
 #[derive(Debug)]
@@ -27,7 +29,7 @@ pub struct Definition {
 }
 
 /// From one element of each operand, and the width of the result's elements.
-type Formula = fn(&mut Terms, &[Term], u32) -> Term;
+pub(super) type Formula = fn(&mut Terms, &[Term], u32) -> Term;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Semantics {
@@ -65,10 +67,27 @@ impl Definition {
         generic::NODES.iter().chain(amdgpu::NODES)
     }
 
+    /// The number of a node's users has no bearing on its value, so `shl_oneuse` is `shl`.
     pub fn named(name: &str) -> Option<&'static Definition> {
+        let name = name.strip_suffix("_oneuse").unwrap_or(name);
         Definition::all()
             .find(|node| node.name == name)
             .or_else(|| Definition::of_opcode(name))
+    }
+
+    pub fn is_associative(&self) -> bool {
+        [
+            "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax",
+        ]
+        .contains(&self.name)
+    }
+
+    /// In its first two operands.
+    pub fn is_commutative(&self) -> bool {
+        let families = [
+            "mulh", "abd", "addsat", "mul_", "mad_", "min3", "max3", "med3",
+        ];
+        self.is_associative() || families.iter().any(|family| self.name.contains(family))
     }
 
     pub fn of_opcode(opcode: &str) -> Option<&'static Definition> {

@@ -160,13 +160,14 @@ impl Clauses<'_> {
 }
 
 fn classify(source: &Dag) -> Class {
-    let class_of = |dag: &Dag| match Definition::named(dag.word()) {
+    let class_of = |(word, _)| match Definition::named(word) {
         Some(definition) => Some(definition.class),
-        None if dag.word().starts_with("set") => Some(Class::Integer),
-        None => nodes::unmodelled(dag.word()),
+        None if word.starts_with("set") => Some(Class::Integer),
+        None => nodes::unmodelled(word),
     };
     source
         .walk()
+        .map(Dag::operator)
         .filter_map(class_of)
         .max()
         .unwrap_or(Class::Move)
@@ -206,7 +207,7 @@ impl Front for Emitter<'_> {
         let (op, operands) = match (&dag.head, &dag.operands[..]) {
             (&Head::Integer(value), _) => (Op::Literal(value), &[][..]),
             (Head::Unset, _) => return self.0.variable(dag, false),
-            _ if Definition::named(word).is_some() || !dag.is_applied => {
+            _ if Definition::named(dag.operator().0).is_some() || !dag.is_applied => {
                 return self.0.expression(dag);
             }
             (_, given @ [_]) if word == "FLAG" => (Op::Flag, given),

@@ -19,6 +19,8 @@ class SDTypeProfile<list<SDTypeConstraint> all> {
 
 class Property;
 def SDNPMayLoad : Property;
+def SDNPCommutative : Property;
+def SDNPAssociative : Property;
 
 class SDNode<string opcode, SDTypeProfile profile, list<Property> properties = []> {
   string Opcode = opcode;
@@ -30,7 +32,7 @@ def Arithmetic : SDTypeProfile<[SDTCisInt<0>, SDTCisSameAs<0, 1>, SDTCisSameAs<0
 def Shift : SDTypeProfile<[SDTCisInt<0>, SDTCisSameAs<0, 1>, SDTCisInt<2>]>;
 def Integer : SDTypeProfile<[SDTCisInt<0>]>;
 
-def add : SDNode<"ISD::ADD", Arithmetic>;
+def add : SDNode<"ISD::ADD", Arithmetic, [SDNPCommutative, SDNPAssociative]>;
 def sub : SDNode<"ISD::SUB", Arithmetic>;
 def mul : SDNode<"ISD::MUL", Arithmetic>;
 def and : SDNode<"ISD::AND", Arithmetic>;
@@ -40,6 +42,8 @@ def shl : SDNode<"ISD::SHL", Shift>;
 def srl : SDNode<"ISD::SRL", Shift>;
 def sra : SDNode<"ISD::SRA", Shift>;
 def imm : SDNode<"ISD::Constant", Integer>;
+def timm : SDNode<"ISD::TargetConstant", Integer>;
+def undef : SDNode<"ISD::UNDEF", Integer>;
 def ld : SDNode<"ISD::LOAD", Integer, [SDNPMayLoad]>;
 def fadd : SDNode<"ISD::FADD", SDTypeProfile<[SDTCisFP<0>]>>;
 def bitconvert : SDNode<"ISD::BITCAST", SDTypeProfile<[]>>;
@@ -61,10 +65,20 @@ class PatFrags<dag operands, list<dag> alternatives> {
   list<dag> Fragments = alternatives;
   code PredicateCode = [{}];
   code ImmediateCode = [{}];
+  SDNodeXForm OperandTransform = ?;
   bit HasOneUse = ?;
   bit IsNovel = ?;
 }
 
+class SubtargetFeature<string name, string value, list<SubtargetFeature> implied = []> {
+  string FieldName = name;
+  string Value = value;
+  list<SubtargetFeature> Implies = implied;
+}
+class Processor<string name, list<SubtargetFeature> features> {
+  string Name = name;
+  list<SubtargetFeature> Features = features;
+}
 class Predicate<string condition> { string CondString = condition; }
 
 class Pattern<dag source, dag result> {

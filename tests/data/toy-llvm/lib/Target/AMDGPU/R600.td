@@ -12,6 +12,13 @@ def Immediate : Operand;
 def Off : Defaulted<(ops (i32 0))>;
 def On : Defaulted<(ops (i32 1))>;
 
+def Second : SubtargetFeature<"Age", "R600Subtarget::R700">;
+def Third : SubtargetFeature<"Age", "R600Subtarget::EVERGREEN">;
+def FourSlots : SubtargetFeature<"IsCayman", "true", [Third]>;
+def : Processor<"rv770", [Second]>;
+def : Processor<"cypress", [Third]>;
+def : Processor<"cayman", [FourSlots]>;
+
 def evergreen : Predicate<"Subtarget->getGeneration() >= AMDGPUSubtarget::EVERGREEN">;
 def cayman : Predicate<"Subtarget->hasCaymanISA()">;
 def notCayman : Predicate<"!Subtarget->hasCaymanISA()">;
@@ -24,6 +31,7 @@ class Alu<dag inputs, list<dag> own> : Instruction<(outs Word:$d), inputs, own> 
   bits<11> a;
   bits<11> b;
   bit last;
+  bit HasNativeOperands = 1;
   bits<64> Inst = 0;
   let Inst{8-0} = a{8-0};
   let Inst{11-10} = a{10-9};
@@ -76,7 +84,7 @@ def MYSTERY : Instruction<(outs Word:$d), (ins Word:$a)>;
 def ones : PatFrags<(ops), [(i32 imm)]> {
   let ImmediateCode = [{
     // Not all 32.
-    return isMask_32(Imm) && Imm != -1;
+    return isMask(Imm) && Imm != -1;
   }];
 }
 def count : SDNodeXForm<[{ return bitCount(N); }]>;
@@ -88,6 +96,9 @@ let IsNovel = 1 in
 def novel_add : PatFrags<(ops node:$x, node:$y), [(add node:$x, node:$y)]>;
 let PredicateCode = [{ return haveNoCommonBits(N); }] in
 def disjoint_or : PatFrags<(ops node:$x, node:$y), [(or node:$x, node:$y)]>;
+let OperandTransform = count in
+def counted : PatFrags<(ops), [(imm)]>;
+def undef_or_constant : PatFrags<(ops), [(undef), (imm)]>;
 def Address : ComplexPattern<"SelectAddress">;
 
 let Predicates = [evergreen] in {
@@ -102,7 +113,9 @@ def proved_wide : Pattern<(xor i64:$x, i64:$y), (REG_SEQUENCE Pair,
   (proved_xor (EXTRACT_SUBREG $x, high), (EXTRACT_SUBREG $y, high)), high)>;
 def proved_element : Pattern<(extractelt v2i32:$v, 1), (EXTRACT_SUBREG $v, high)>;
 def proved_cast : Pattern<(f32 (bitconvert (i32 Word:$x))), (f32 Word:$x)>;
+def proved_constant_in_register : Pattern<(add i32:$x, imm:$c), (proved_add $x, $c)>;
 
+def refuted_constant_is_no_choice : Pattern<(add i32:$x, undef_or_constant), (proved_or $x, $x)>;
 def refuted_full_width : Pattern<(and i32:$x, (srl -1, (sub 32, i32:$width))),
                                  (BFE_UINT $x, (CONSTANT 0), $width)>;
 def refuted_second_alternative : Pattern<(or_like i32:$x, i32:$y), (proved_or $x, $y)>;
@@ -118,6 +131,10 @@ def unsupported_flag : Pattern<(novel_add i32:$x, i32:$y), (proved_add $x, $y)>;
 def unsupported_guard : Pattern<(disjoint_or i32:$x, i32:$y), (proved_add $x, $y)>;
 def unsupported_matcher : Pattern<(add Address:$x, i32:$y), (proved_add $x, $y)>;
 def unsupported_inserter : Pattern<(add i32:$x, 0), (MYSTERY $x)>;
+def unsupported_number_as_register : Pattern<(add i32:$x, imm:$c), (proved_add $x, imm:$c)>;
+def unsupported_timm_as_register : Pattern<(add i32:$x, timm:$c), (proved_add $x, $c)>;
+def unsupported_register_as_number : Pattern<(i32 imm:$c), (CONSTANT $c)>;
+def unsupported_leaf_transform : Pattern<(i32 imm:$c), (CONSTANT counted:$c)>;
 def unsupported_float : Pattern<(fadd f32:$x, f32:$y), (proved_add $x, $y)>;
 def unsupported_load : Pattern<(i32 (ld i32:$x)), (proved_add $x, $x)>;
 
@@ -128,5 +145,7 @@ class Sum<list<Predicate> all> : Pattern<(add i32:$x, i32:$y), (proved_add $y, $
   let Predicates = all;
 }
 def vacuous_predicates : Sum<[cayman, notCayman]>;
-def unsupported_processor : Sum<[older]>;
+def unsupported_absent_instruction : Sum<[]>;
+let Predicates = [older] in
+def unsupported_processor : Selects<0x34, add>;
 def unsupported_predicate : Sum<[novel]>;
