@@ -4,6 +4,7 @@
 //! but none may be renamed or removed.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -27,6 +28,18 @@ pub enum Case {
     Vector(Vector),
     /// The rule must not be refuted.
     Rule { target: String, text: String },
+    /// The pattern, as its tree has it now, must not be refuted.
+    Pattern(PatternOfTree),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PatternOfTree {
+    pub target: String,
+    /// As for `prove --llvm` and `--backend`.
+    pub llvm: PathBuf,
+    pub backend: String,
+    pub id: String,
+    pub location: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +82,9 @@ pub enum Severity {
 /// What a reader needs to judge a disagreement without running it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
+    /// The rule or the pattern that was refuted.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub rewrite: String,
     pub target: String,
     pub instructions: Vec<String>,
     pub bytes: String,
@@ -95,6 +111,7 @@ impl Case {
             Case::Solver(_) => "solver",
             Case::Vector(_) => "vector",
             Case::Rule { .. } => "rule",
+            Case::Pattern(_) => "pattern",
         }
     }
 
@@ -107,7 +124,9 @@ impl Case {
             Case::Interpreter(vector) | Case::Solver(vector) | Case::Vector(vector) => {
                 (&vector.target, format!("+wavefrontsize{}", vector.wave))
             }
-            Case::Rule { target, .. } => (target, String::new()),
+            Case::Rule { target, .. } | Case::Pattern(PatternOfTree { target, .. }) => {
+                (target, String::new())
+            }
         }
     }
 }

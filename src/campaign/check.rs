@@ -11,6 +11,8 @@ use super::target::{Tally, TargetCheck};
 use crate::codec::Isa;
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::{Case, Finding, Outcome};
+use crate::prove::{Verdict, prove_shipped_rules};
+use crate::smt::Budget;
 use crate::spec::{Spec, Target};
 use crate::symbolic::Semantics;
 
@@ -75,6 +77,8 @@ pub fn check(
         .flat_map(|(_, tally)| tally.findings.clone())
         .collect();
 
+    findings.extend(prove_rules(spec, targets, &mut report)?);
+
     let is_wanted = |case: &Case| {
         targets
             .iter()
@@ -98,9 +102,9 @@ pub fn check(
     report.findings = super::record(corpus, spec, seed, &findings)?;
 
     let mut stored = corpus.entries()?;
-    // A refuted rule is a fault of that rule, and not of wavecheck.
+    // A refuted rule or pattern is at fault itself, and not wavecheck.
     stored.retain(|entry| {
-        let is_own = !matches!(entry.case, Case::Rule { .. });
+        let is_own = !matches!(entry.case, Case::Rule { .. } | Case::Pattern(_));
         is_own && is_wanted(&entry.case) && !report.findings.contains_key(&entry.summary.id)
     });
     report.replayed += stored.len();
@@ -125,6 +129,27 @@ pub fn check(
         }
     }
     Ok(report)
+}
+
+/// Proves the spec's rules on those of their targets whose generation is being checked.
+fn prove_rules(spec: &Arc<Spec>, targets: &[Target], report: &mut Report) -> Result<Vec<Finding>> {
+    let is_wanted = |wanted: &Target| targets.iter().any(|t| t.lineage == wanted.lineage);
+    let mut findings = Vec::new();
+    for proof in prove_shipped_rules(spec, is_wanted, Budget::default())? {
+        report.rules += 1;
+        match proof.decision.verdict {
+            Verdict::Proved => report.rules_proved += 1,
+            Verdict::Refuted => {}
+            verdict => report.unchecked.push(format!(
+                "{}: {} is {verdict}: {}",
+                proof.location,
+                proof.id,
+                proof.decision.reason.as_deref().unwrap_or_default()
+            )),
+        }
+        findings.extend(super::findings_of_proof(spec, &proof, None)?);
+    }
+    Ok(findings)
 }
 
 /// z3 is slow, and most opcodes have the same terms everywhere. So each goes to z3 on the first

@@ -1,6 +1,7 @@
 //! Jobs that run many checks and keep what they find in the corpus.
 
 mod check;
+mod proofs;
 mod replay;
 mod target;
 
@@ -10,6 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 
 pub use check::{Report, check};
+pub use proofs::findings_of_proof;
 pub use replay::{Replayed, replay_entries};
 pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};
 

@@ -54,7 +54,11 @@ pub fn replay_cases(spec: &Arc<Spec>, cases: &[&Case]) -> Result<Vec<Outcome>> {
         };
         let semantics = Semantics::new(&isa)?;
         for index in indexes {
-            outcomes[index] = check::replay(&semantics, cases[index]);
+            // A finding's two cases are often the same one, and a proof is slow.
+            outcomes[index] = match index.checked_sub(1) {
+                Some(before) if cases[before] == cases[index] => outcomes[before].clone(),
+                _ => check::replay(&semantics, cases[index]),
+            };
         }
     }
     Ok(outcomes)

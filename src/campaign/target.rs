@@ -283,13 +283,21 @@ pub fn shrunk_execution(
     engine: Engine,
     program: &Program,
 ) -> Option<Finding> {
+    let processor = &semantics.isa().target().processor;
+    shrunk_vector(semantics, engine, program.to_vector(processor))
+}
+
+pub(super) fn shrunk_vector(
+    semantics: &Semantics<'_>,
+    engine: Engine,
+    original: Vector,
+) -> Option<Finding> {
     let case = if engine == Engine::Smt {
         Case::Solver
     } else {
         Case::Interpreter
     };
     let outcome = |vector: &Vector| check::replay(semantics, &case(vector.clone()));
-    let original = program.to_vector(&semantics.isa().target().processor);
     let fails = |vector: &Vector| matches!(outcome(vector), Outcome::Disagreed(_));
     let smallest = shrink::vector(semantics.isa(), original.clone(), fails);
     finding(outcome(&smallest), case(smallest), case(original))

@@ -2,11 +2,13 @@
 
 mod ambiguity;
 mod execution;
+mod rewrite;
 mod round_trip;
 mod vectors;
 
 pub use ambiguity::{Ambiguity, find_ambiguity};
 pub use execution::compare_engines;
+pub use rewrite::judge_proof;
 pub use round_trip::{encoded, round_trip};
 pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
 
@@ -34,6 +36,7 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Interpreter(vector) => compare(Engine::Interp, vector),
         Case::Solver(vector) => compare(Engine::Smt, vector),
         Case::Vector(vector) => vectors::on_every_engine(semantics, vector),
-        Case::Rule { .. } => Outcome::Declined("rules are not replayed".into()),
+        Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
+        Case::Pattern(pattern) => rewrite::replay_pattern(isa.spec(), pattern),
     }
 }

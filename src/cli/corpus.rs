@@ -86,14 +86,13 @@ fn show(entry: &Entry, output: &mut Output) -> io::Result<()> {
 
 fn show_evidence(evidence: &Evidence, output: &mut Output) -> io::Result<()> {
     let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
+    rows("rewrite", evidence.rewrite.lines(), output)?;
     row("on", evidence.target.clone(), output)?;
-    for (index, instruction) in evidence.instructions.iter().enumerate() {
-        row(
-            if index == 0 { "instruction" } else { "" },
-            instruction.clone(),
-            output,
-        )?;
-    }
+    rows(
+        "instruction",
+        evidence.instructions.iter().map(String::as_str),
+        output,
+    )?;
     row("bytes", evidence.bytes.clone(), output)?;
     let inputs = evidence
         .inputs
@@ -104,6 +103,18 @@ fn show_evidence(evidence: &Evidence, output: &mut Output) -> io::Result<()> {
         .results
         .iter()
         .try_for_each(|(party, result)| row(party, text(result), output))
+}
+
+/// Only the first has the label.
+fn rows<'a>(
+    label: &str,
+    lines: impl Iterator<Item = &'a str>,
+    output: &mut Output,
+) -> io::Result<()> {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    labels
+        .zip(lines)
+        .try_for_each(|(label, line)| row(label, line.into(), output))
 }
 
 fn row(label: &str, text: String, output: &mut Output) -> io::Result<()> {

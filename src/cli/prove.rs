@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -9,9 +10,12 @@ use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
+use crate::campaign;
+use crate::corpus::Corpus;
 use crate::input;
 use crate::prove::{self, Outcome, RuleFile, Verdict};
 use crate::smt::Budget;
+use crate::spec::Spec;
 use crate::tablegen::Class;
 use crate::tablegen::llvm::{Backend, Tree};
 
@@ -25,7 +29,7 @@ pub struct Arguments {
     llvm: Option<PathBuf>,
     /// The back end whose patterns to prove
     #[arg(long, value_enum, requires = "llvm")]
-    backend: Option<BackendName>,
+    backend: Option<Backend>,
     /// The llvm-tblgen to run [default: the newest on the PATH]
     #[arg(long, value_name = "EXE", requires = "llvm")]
     tblgen: Option<PathBuf>,
@@ -36,12 +40,6 @@ pub struct Arguments {
     /// Also list what each proof rests on, and every unsupported pattern
     #[arg(long, short)]
     verbose: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BackendName {
-    R600,
-    Amdgpu,
 }
 
 #[derive(Default, Serialize)]
@@ -83,15 +81,25 @@ impl Totals {
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
     warn_if_z3_is_unsupported();
-    let outcomes = outcomes(&arguments, global)?;
-    let is_tree = arguments.llvm.is_some();
+    let spec = global.spec()?;
+    let tree = (arguments.llvm.as_ref().zip(arguments.backend))
+        .map(|(root, backend)| Tree::read(root, backend, arguments.tblgen.as_deref(), &spec))
+        .transpose()?;
+    let is_tree = tree.is_some();
 
     let (mut totals, mut classes) = (Totals::default(), BTreeMap::<Class, Totals>::new());
-    for outcome in &outcomes {
+    let mut findings = Vec::new();
+    for outcome in &outcomes(&arguments, &spec, tree.as_ref())? {
         let verdict = outcome.decision.verdict;
         totals.add(verdict);
         classes.entry(outcome.class).or_default().add(verdict);
-        output.record(outcome)?;
+        let found = campaign::findings_of_proof(&spec, outcome, tree.as_ref())?;
+        let mut record = json!(outcome);
+        if let Some(finding) = found.first() {
+            record["finding"] = json!(finding.id());
+        }
+        output.record(record)?;
+        findings.extend(found);
         // Of a tree's hundreds of patterns, show those that call for a look.
         let is_gap = verdict == Verdict::Unsupported && outcome.class == Class::Integer;
         if !is_tree || arguments.verbose || is_gap || verdict >= Verdict::Unknown {
@@ -102,9 +110,30 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let mut summary = json!(totals);
     summary["classes"] = json!(classes);
     output.summary(summary)?;
-    if is_tree {
+    print_totals(&totals, is_tree.then_some(&classes), output)?;
+    // With nothing to store, no corpus is made.
+    if !findings.is_empty() {
+        let mut corpus = Corpus::open_or_create(&global.db)?;
+        campaign::record(&mut corpus, &spec, global.seed, &findings)?;
+        output.line(format_args!(
+            "The findings are in {}. To see them: wavecheck corpus show",
+            global.db.display()
+        ))?;
+    }
+    let is_anything_left =
+        totals.unknown + totals.unsupported > 0 || !is_tree && totals.vacuous > 0;
+    Ok(Status::new(!findings.is_empty(), is_anything_left))
+}
+
+/// A tree's totals are a table, with a row for each class.
+fn print_totals(
+    totals: &Totals,
+    classes: Option<&BTreeMap<Class, Totals>>,
+    output: &mut Output,
+) -> Result<()> {
+    if let Some(classes) = classes {
         output.line("\nclass      patterns  proved  refuted  unknown  vacuous  unsupported")?;
-        for (class, totals) in &classes {
+        for (class, totals) in classes {
             output.line(totals.row(&format!("{class:?}").to_lowercase()))?;
         }
         output.line(totals.row("all"))?;
@@ -117,28 +146,21 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             vacuous,
             unsupported,
         } = totals;
-        let rules = if total == 1 { "rule" } else { "rules" };
+        let rules = if *total == 1 { "rule" } else { "rules" };
         output.line(format_args!(
             "{total} {rules}: {proved} proved, {refuted} refuted, {unknown} unknown, {vacuous} vacuous, \
              {unsupported} unsupported"
         ))?;
     }
-    let is_anything_left =
-        totals.unknown + totals.unsupported > 0 || !is_tree && totals.vacuous > 0;
-    Ok(Status::new(totals.refuted > 0, is_anything_left))
+    Ok(())
 }
 
-fn outcomes(arguments: &Arguments, global: &Global) -> Result<Vec<Outcome>> {
-    let (spec, budget) = (global.spec()?, Budget(arguments.budget));
-    let outcomes = if let (Some(root), Some(backend)) = (&arguments.llvm, arguments.backend) {
-        let backend = match backend {
-            BackendName::R600 => Backend::R600,
-            BackendName::Amdgpu => Backend::Amdgpu,
-        };
-        let tree = Tree::read(root, backend, arguments.tblgen.as_deref(), &spec)?;
-        prove::prove_patterns(&spec, &tree, budget)?
+fn outcomes(arguments: &Arguments, spec: &Arc<Spec>, tree: Option<&Tree>) -> Result<Vec<Outcome>> {
+    let budget = Budget(arguments.budget);
+    let outcomes = if let Some(tree) = tree {
+        prove::prove_patterns(spec, tree, tree.patterns(), budget)?
     } else if arguments.files.is_empty() {
-        prove::prove_shipped_rules(&spec, budget)?
+        prove::prove_shipped_rules(spec, |_| true, budget)?
     } else {
         let read = |path: &PathBuf| Ok((path.display().to_string(), input::read_text(path)?));
         let texts = arguments
@@ -150,7 +172,7 @@ fn outcomes(arguments: &Arguments, global: &Global) -> Result<Vec<Outcome>> {
             .iter()
             .map(|(name, text)| RuleFile { name, text })
             .collect();
-        prove::prove_rules(&spec, &files, budget)?
+        prove::prove_rules(spec, &files, |_| true, budget)?
     };
     ensure!(!outcomes.is_empty(), "there is no rule or pattern to prove");
     Ok(outcomes)

@@ -32,8 +32,12 @@ pub struct RuleFile<'a> {
     pub text: &'a str,
 }
 
-/// Proves the rules in the spec's own `*.rules` files.
-pub fn prove_shipped_rules(spec: &Arc<Spec>, budget: Budget) -> Result<Vec<Outcome>> {
+/// Like [`prove_rules`], for the spec's own `*.rules` files.
+pub fn prove_shipped_rules(
+    spec: &Arc<Spec>,
+    is_wanted: impl Fn(&Target) -> bool,
+    budget: Budget,
+) -> Result<Vec<Outcome>> {
     let files = spec
         .files()
         .iter()
@@ -44,11 +48,17 @@ pub fn prove_shipped_rules(spec: &Arc<Spec>, budget: Budget) -> Result<Vec<Outco
             text: &file.text,
         })
         .collect();
-    prove_rules(spec, &files, budget)
+    prove_rules(spec, &files, is_wanted, budget)
 }
 
-/// One outcome for each rule, in order. A mistake in any file is reported before any proof starts.
-pub fn prove_rules(spec: &Arc<Spec>, files: &[RuleFile], budget: Budget) -> Result<Vec<Outcome>> {
+/// One outcome for each rule that has a wanted target, in order. A mistake in any file is reported
+/// before any proof starts.
+pub fn prove_rules(
+    spec: &Arc<Spec>,
+    files: &[RuleFile],
+    is_wanted: impl Fn(&Target) -> bool,
+    budget: Budget,
+) -> Result<Vec<Outcome>> {
     let mut rules: Vec<(RuleFile, Rule, Vec<Target>)> = Vec::new();
     for &file in files {
         let parsed =
@@ -61,8 +71,11 @@ pub fn prove_rules(spec: &Arc<Spec>, files: &[RuleFile], budget: Budget) -> Resu
                     Problem::invalid(&name.span, error.to_string()).diagnostic(file.name, file.text)
                 })
             });
-            let targets = targets.collect::<Result<_, _>>()?;
-            rules.push((file, rule, targets));
+            let mut targets: Vec<Target> = targets.collect::<Result<_, _>>()?;
+            targets.retain(&is_wanted);
+            if !targets.is_empty() {
+                rules.push((file, rule, targets));
+            }
         }
     }
     let isas = instruction_sets(spec, rules.iter().flat_map(|(.., targets)| targets))?;
@@ -94,15 +107,22 @@ pub fn prove_rules(spec: &Arc<Spec>, files: &[RuleFile], budget: Budget) -> Resu
     Ok(outcomes.collect())
 }
 
-/// One outcome for each of the tree's patterns, in order of file and line.
-pub fn prove_patterns(spec: &Arc<Spec>, tree: &Tree, budget: Budget) -> Result<Vec<Outcome>> {
-    let targets: Vec<Target> = tree
+/// One outcome for each of these patterns of the tree, in order.
+pub fn prove_patterns(
+    spec: &Arc<Spec>,
+    tree: &Tree,
+    patterns: Vec<Pattern>,
+    budget: Budget,
+) -> Result<Vec<Outcome>> {
+    let mut targets: Vec<Target> = tree
         .processors()
         .filter_map(|name| spec.target(name, "").ok())
         .collect();
+    let usual = spec.representative_processors();
+    targets.sort_by_key(|target| !usual.contains(&target.processor.as_str()));
     let isas = instruction_sets(spec, targets.iter())?;
     let machines = Machines::new(&isas)?;
-    let outcomes = tree.patterns().into_par_iter().map(|pattern| Outcome {
+    let outcomes = patterns.into_par_iter().map(|pattern| Outcome {
         location: pattern.location(),
         class: pattern.class(),
         decision: decide_pattern(&pattern, &targets, &machines, budget),
@@ -142,19 +162,30 @@ fn decide_pattern(
             chosen.push(target);
         }
     }
+    let mut lacking = processors.clone();
+    lacking.retain(|&name| targets.iter().all(|target| target.processor != name));
     if chosen.is_empty() {
-        let reason = format!(
-            "it is only for processors that the spec lacks: {}",
-            processors.join(", ")
+        return Decision::new(
+            Verdict::Unsupported,
+            format!("it is only for {}", spec_lacks(&lacking)),
         );
-        return Decision::new(Verdict::Unsupported, reason);
     }
     let on_target = |target| {
         rewrites
             .iter()
             .map(move |r| machines.job(target, r.as_ref().map_err(Problem::clone)))
     };
-    decide_all(chosen.into_iter().flat_map(on_target).collect(), budget)
+    let mut decision = decide_all(chosen.into_iter().flat_map(on_target).collect(), budget);
+    if decision.verdict == Verdict::Proved && !lacking.is_empty() {
+        decision
+            .assumptions
+            .push(format!("it is not proved for {}", spec_lacks(&lacking)));
+    }
+    decision
+}
+
+fn spec_lacks(processors: &[&str]) -> String {
+    format!("processors that the spec lacks: {}", processors.join(", "))
 }
 
 /// One rewrite on one target, ready for the solver.

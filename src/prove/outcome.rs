@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::state::Choices;
+use crate::state::{Choices, Vector};
 use crate::tablegen::{Class, Problem};
 
 /// Of two verdicts on parts of one rule, the later one stands for the whole.
@@ -74,9 +74,13 @@ impl Decision {
     }
 
     /// The decision on a rule that has both parts. Of equal verdicts, the first gives the reason.
-    pub fn and(mut self, other: Decision) -> Decision {
+    pub fn and(mut self, mut other: Decision) -> Decision {
+        let unconfirmed = self.unconfirmed.take().or(other.unconfirmed.take());
         if other.verdict > self.verdict {
-            return other;
+            return Decision {
+                unconfirmed,
+                ..other
+            };
         }
         if let (Some(own), Some(theirs)) = (&mut self.counterexample, &other.counterexample) {
             own.only_for
@@ -89,9 +93,11 @@ impl Decision {
             }
             add_new(&mut self.assumptions, other.assumptions);
             add_new(&mut self.hooks, other.hooks);
-            self.unconfirmed = self.unconfirmed.or(other.unconfirmed);
         }
-        self
+        Decision {
+            unconfirmed,
+            ..self
+        }
     }
 }
 
@@ -129,6 +135,11 @@ pub struct Counterexample {
     pub bytes: String,
     /// How the spec's freedoms were settled.
     pub choices: Choices,
+    #[serde(skip)]
+    pub opcodes: Vec<String>,
+    /// The code, and the whole state that it starts from.
+    #[serde(skip)]
+    pub start: Vector,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::compile::{Place, Word, is_r600};
-use super::outcome::{Counterexample, Decision, Number, Step, Verdict};
+use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
 use super::refine::Obligation;
 use crate::codec::{Decoded, Inst, Isa, Operand};
 use crate::smt::{self, Answer, Budget, Model};
-use crate::state::{Choices, EXEC, Register, Stop, Wave};
+use crate::state::{Choices, EXEC, Register, Stop, Vector, Wave};
 use crate::symbolic::Evaluator;
 use crate::tablegen::{Id, Op};
 use crate::term::{Term, mask};
@@ -161,8 +161,21 @@ impl Obligation<'_> {
             };
             (labels[&id].trim_start_matches('$').to_owned(), number)
         };
+        let (processor, code) = (&isa.target().processor, &self.program.code);
+        let mut opcodes = Vec::new();
+        let insts = isa
+            .disassemble(code)
+            .filter_map(|decoded| decoded.result.ok());
+        add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
         Ok(Counterexample {
-            mcpu: isa.target().processor.to_string(),
+            opcodes,
+            start: Vector::starting_from(
+                processor,
+                code.clone(),
+                &start.wave,
+                start.choices.clone(),
+            ),
+            mcpu: processor.to_string(),
             mattr: isa.target().attributes(),
             inputs: self.meaning.inputs.iter().map(named).collect(),
             only_for: culprits.iter().map(named).collect(),
@@ -211,7 +224,12 @@ impl Obligation<'_> {
                         .iter()
                         .map(|operand| &labels[operand][..])
                         .collect();
-                    let text = format!("{label} = {} {}", definition.name, operands.join(", "));
+                    let flags: String = node.flags.iter().map(|f| format!(" {}", f.name)).collect();
+                    let text = format!(
+                        "{label} = {}{flags} {}",
+                        definition.name,
+                        operands.join(", ")
+                    );
                     let value = self.shown_value(model, id);
                     steps.push(Step {
                         text: text.trim_end().into(),

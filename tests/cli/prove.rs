@@ -108,6 +108,7 @@ fn a_refutation_shows_every_step() {
   the source gives 1, but the machine gives 0
 
 1 rule: 0 proved, 1 refuted, 0 unknown, 0 vacuous, 0 unsupported
+The findings are in corpus/findings.db. To see them: wavecheck corpus show
 ";
     assert_eq!(
         wavecheck(&["prove", "-"], FULL_WIDTH).exits(1).stdout,
@@ -173,6 +174,50 @@ fn an_edited_spec_brings_its_own_rules() {
 }
 
 #[test]
+fn check_proves_the_rules_of_its_targets() {
+    let sandbox = Sandbox::new();
+    let check = |mcpu| sandbox.run(&["check", "--json", "--spec", "spec", "--mcpu", mcpu]);
+    sandbox.edit_spec(
+        "rules/evergreen-multiply.rules",
+        "(MUL_INT24 $x",
+        "(MUL_UINT24 $x",
+    );
+    let is_listed = || {
+        let listed = sandbox.run(&["corpus", "list"]).exits(0).stdout;
+        listed.contains("mul_i24 is refuted")
+    };
+    let on_cypress = check("cypress").summary()["rules"].as_u64();
+    assert!(on_cypress > Some(20) && !is_listed());
+    let on_cayman = check("cayman").exits(1).summary()["rules"].as_u64();
+    assert!(on_cayman > on_cypress && is_listed());
+}
+
+#[test]
+fn a_refutation_is_stored_once_and_can_be_replayed() {
+    let sandbox = Sandbox::new();
+    let prove = |text: &str| sandbox.run_with_input(&["prove", "--db", "my.db", "-"], text);
+    prove(&one_rule("cypress", "i32:$x", "$x")).exits(0);
+    assert!(!sandbox.path("my.db").exists());
+    prove(FULL_WIDTH).exits(1);
+    prove(&format!("# moved\n{}", FULL_WIDTH.replace("  ", "\t"))).exits(1);
+
+    let corpus = |command| sandbox.run(&["corpus", command, "--json", "--db", "my.db"]);
+    let [entry] = &corpus("show").exits(0).records()[..] else {
+        panic!("one rule is one finding");
+    };
+    assert_eq!(
+        (&entry["kind"], &entry["hits"]),
+        (&json!("rule"), &json!(2))
+    );
+    assert_eq!(entry["opcodes"], json!(["v_bfe_u32"]));
+    assert_eq!(
+        entry["evidence"]["results"],
+        json!({"source": "0x1", "machine": "0x0"})
+    );
+    assert_eq!(corpus("replay").exits(1).summary()["fails"], 1);
+}
+
+#[test]
 fn a_file_may_be_saved_in_any_usual_way() {
     let clean = format!("# a comment\n{FULL_WIDTH}");
     let expected = wavecheck(&["prove", "-"], &clean).exits(1).stdout;
@@ -182,6 +227,7 @@ fn a_file_may_be_saved_in_any_usual_way() {
         format!("\u{feff}{clean}"),
         clean.replace(' ', "\t"),
         clean.trim_end().into(),
+        clean.replace("$src, 0,", "$src, /* offset */ 0,"),
         clean
             .replace("gfx900", "gfx900 // née Vega")
             .replace("$src, 0,", "$src, # zéro\n 0,"),
@@ -215,6 +261,27 @@ fn a_mistake_is_shown_at_its_place() {
             one_rule("gfx9000", add, "$x"),
             "2:10",
             "unknown target `gfx9000`",
+        ),
+        (
+            rule("(add exact i32:$x, $y)", "$x"),
+            "3:10",
+            "`add` has no flag `exact`",
+        ),
+        (
+            rule("(add nsw i128:$x, $y)", "$x"),
+            "3:10",
+            "does not have these types",
+        ),
+        (
+            rule("(add VGPR_32:$x, $y)", "$x"),
+            "3:14",
+            "expected a type such as `i32`",
+        ),
+        (rule("(fabs f1:$x)", "$x"), "3:15", "not `f1`"),
+        (
+            rule("(add i32:$x, $y):$sum", "$sum"),
+            "3:10",
+            "the very value that it replaces",
         ),
         (rule("(add i32:$x $y)", "$x"), "3:21", "expected `,` or `)`"),
         (

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use crate::program::{Outcome, Sandbox, project_file};
 
 const PATTERNS: &str = "lib/Target/AMDGPU/R600.td";
-const INSERTER: &str = "lib/Target/AMDGPU/Inserter.cpp";
+const HOOKS: &str = "lib/Target/AMDGPU/Hooks.cpp";
+const SUBTARGET: &str = "lib/Target/AMDGPU/R600Subtarget.h";
+const NODES: &str = "include/Vocabulary.td";
 
 fn toy_file(name: &str) -> String {
     fs::read_to_string(project_file(&format!("tests/data/toy-llvm/{name}"))).unwrap()
@@ -17,7 +19,7 @@ fn toy_file(name: &str) -> String {
 /// The tree in `my tree/`, with each `(file, old, new)` edit made, and a spec that models its hooks.
 fn toy_tree(edits: &[(&str, &str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in [PATTERNS, INSERTER, "include/Vocabulary.td"] {
+    for name in [PATTERNS, HOOKS, SUBTARGET, NODES] {
         let mut text = toy_file(name);
         for (_, old, new) in edits.iter().filter(|(file, ..)| *file == name) {
             assert!(text.contains(old), "{name} has no `{old}`");
@@ -25,7 +27,7 @@ fn toy_tree(edits: &[(&str, &str, &str)]) -> Sandbox {
         }
         sandbox.write(&format!("my tree/{name}"), text);
     }
-    let first = "subtarget cypress";
+    let first = "predicate hasOneUse";
     sandbox.edit_spec("llvm/r600.models", first, &(toy_file("toy.models") + first));
     sandbox
 }
@@ -89,6 +91,14 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         ("unsupported_matcher", "SelectAddress"),
         ("unsupported_inserter", "MYSTERY"),
         ("unsupported_processor", "rv770"),
+        (
+            "unsupported_absent_instruction",
+            "selects proved_add on rv770",
+        ),
+        ("unsupported_number_as_register", "must be a register"),
+        ("unsupported_timm_as_register", "must be a register"),
+        ("unsupported_register_as_number", "must be an immediate"),
+        ("unsupported_leaf_transform", "the transform of `counted`"),
         ("unsupported_predicate", "hasNovelty"),
     ] {
         assert_verdict(&records[name], name.split('_').next().unwrap(), reason);
@@ -139,12 +149,13 @@ fn an_instruction_is_what_its_bits_say() {
 fn a_model_counts_only_for_the_text_that_it_was_written_from() {
     for (edit, hook) in [
         ((PATTERNS, "Imm != -1", "Imm != 1"), "predicate ones"),
+        ((HOOKS, "bits != 0 && ", ""), "predicate ones"),
         (
             (PATTERNS, "bitCount(N)", "bitCount(N) + 1"),
             "transform count",
         ),
         (
-            (INSERTER, "LITERAL, ZERO", "LITERAL, ONE_INT"),
+            (HOOKS, "LITERAL, ZERO", "LITERAL, ONE_INT"),
             "inserter CONSTANT",
         ),
     ] {
@@ -169,7 +180,7 @@ fn names_comments_and_layout_do_not_matter() {
         (PATTERNS, "ones", "renamed"),
         (PATTERNS, "def Word ", "def : Operand;\ndef Word "),
         (PATTERNS, "\n", "\r\n"),
-        (INSERTER, "\n", "\r\n"),
+        (HOOKS, "\n", "\r\n"),
     ]);
     let verdicts = |records: BTreeMap<String, Value>| -> Vec<(String, Value)> {
         records
@@ -182,12 +193,60 @@ fn names_comments_and_layout_do_not_matter() {
 
 #[test]
 fn a_predicate_means_what_its_text_says() {
-    let records = records_after(&[(
-        PATTERNS,
-        "\"!Subtarget->hasCaymanISA()\"",
-        "\"Subtarget->hasFMA()\"",
-    )]);
+    let negated = "\"!Subtarget->hasCaymanISA()\"";
+    let records = records_after(&[(PATTERNS, negated, "\"true\"")]);
     assert_verdict(&records["vacuous_predicates"], "proved", "");
+
+    // Each of these makes Cypress take Cayman's form of the multiply.
+    for edit in [
+        (SUBTARGET, "return IsCayman;", "return Age > R700;"),
+        (PATTERNS, "\"cypress\", [Third]", "\"cypress\", [FourSlots]"),
+    ] {
+        let records = records_after(&[edit]);
+        assert_verdict(&records["proved_mul_evergreen"], "vacuous", "no processor");
+        assert_verdict(&records["proved_mul_cayman"], "unsupported", "encodes as");
+    }
+}
+
+#[test]
+fn a_node_is_what_its_record_says() {
+    let records = records_after(&[
+        (
+            NODES,
+            "\"ISD::SUB\", Arithmetic",
+            "\"ISD::SUB\", Arithmetic, [SDNPCommutative]",
+        ),
+        (NODES, "\"ISD::SRA\"", "\"ISD::SRL\""),
+        (NODES, "\"ISD::MUL\"", "\"ISD::NOVEL\""),
+    ]);
+    assert_verdict(&records["proved_sub"], "refuted", "");
+    assert_verdict(&records["proved_sra"], "refuted", "");
+    assert_verdict(&records["proved_mul_cayman"], "unsupported", "ISD::NOVEL");
+}
+
+#[test]
+fn a_stored_refutation_is_fixed_by_mending_the_tree() {
+    let sandbox = toy_tree(&[]);
+    let records = prove(&sandbox, &["--json"]).exits(1).records();
+    let refuted = records
+        .iter()
+        .find(|record| record["id"] == "refuted_element");
+    let id = refuted.unwrap()["finding"].as_str().unwrap();
+    let entry = sandbox
+        .run(&["corpus", "show", "--json", id])
+        .exits(0)
+        .records()
+        .remove(0);
+    assert_eq!(entry["targets"], json!(["cayman", "cypress"]));
+    assert_eq!(entry["evidence"]["inputs"], json!({"v": "0x1"}));
+
+    let replay = || sandbox.run(&["corpus", "replay", "--spec", "spec", id]);
+    replay().exits(1);
+    let mended = toy_file(PATTERNS).replace("$v, low)", "$v, high)");
+    sandbox.write(&format!("my tree/{PATTERNS}"), mended);
+    assert!(replay().exits(0).stdout.contains("1 fixed"));
+    fs::remove_dir_all(sandbox.path("my tree")).unwrap();
+    replay().exits(3);
 }
 
 #[test]
@@ -197,8 +256,13 @@ fn the_text_output_shows_refutations_and_totals() {
         stdout.contains("refuted_full_width is refuted on cypress, cayman: only for width = 32\n")
     );
     assert!(!stdout.contains("is proved"));
-    let totals: Vec<&str> = stdout.lines().last().unwrap().split_whitespace().collect();
-    assert_eq!(totals, ["all", "32", "17", "4", "0", "3", "8"]);
+    let totals: Vec<&str> = stdout
+        .lines()
+        .nth_back(1)
+        .unwrap()
+        .split_whitespace()
+        .collect();
+    assert_eq!(totals, ["all", "39", "18", "5", "0", "3", "13"]);
 }
 
 #[test]
