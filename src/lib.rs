@@ -11,6 +11,7 @@ pub mod fuzz;
 mod generate;
 mod input;
 mod interp;
+mod object;
 mod prove;
 mod shrink;
 mod smt;

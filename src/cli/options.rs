@@ -39,7 +39,7 @@ pub struct Global {
 pub struct TargetOptions {
     /// LLVM's name for the processor, such as gfx1100 or cypress
     #[arg(long, value_name = "NAME")]
-    mcpu: String,
+    pub mcpu: String,
     /// LLVM's features, such as +wavefrontsize64 or -real-true16
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,

@@ -2,19 +2,29 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::sync::LazyLock;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 pub struct Output {
     writer: BufWriter<Stdout>,
+    /// The line that is being written.
+    line: String,
     pub is_json: bool,
 }
+
+/// Bytes as they stand in JSON.
+pub struct Hex<'a>(pub &'a [u8]);
 
 impl Output {
     pub fn new(is_json: bool) -> Output {
         let writer = BufWriter::with_capacity(1 << 16, io::stdout());
-        Output { writer, is_json }
+        Output {
+            writer,
+            line: String::new(),
+            is_json,
+        }
     }
 
     /// A line of JSON, with `--json`.
@@ -38,6 +48,18 @@ impl Output {
         writeln!(self.writer, "{line}")
     }
 
+    /// The same without the cost of formatting, for commands that print millions of lines.
+    #[inline]
+    pub fn line_with(&mut self, write: impl FnOnce(&mut String)) -> io::Result<()> {
+        if self.is_json {
+            return Ok(());
+        }
+        self.line.clear();
+        write(&mut self.line);
+        self.line.push('\n');
+        self.writer.write_all(self.line.as_bytes())
+    }
+
     /// Text as it is, in either mode.
     pub fn write(&mut self, text: &str) -> io::Result<()> {
         self.writer.write_all(text.as_bytes())
@@ -54,5 +76,25 @@ impl Output {
 
     pub fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
+    }
+}
+
+impl Serialize for Hex<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&hex::encode(self.0))
+    }
+}
+
+/// `0x01,0x7e`, as llvm-mc reads and writes bytes.
+#[inline]
+pub fn push_byte_list(out: &mut String, bytes: &[u8]) {
+    static TEXTS: LazyLock<String> =
+        LazyLock::new(|| (0..=u8::MAX).map(|byte| format!("{byte:#04x},")).collect());
+    let texts = TEXTS.as_str();
+    for &byte in bytes {
+        out.push_str(&texts[5 * usize::from(byte)..][..5]);
+    }
+    if !bytes.is_empty() {
+        out.pop();
     }
 }

@@ -16,20 +16,46 @@ pub struct BadText {
     pub message: String,
 }
 
+const NOT_A_DIGIT: u16 = 0x100;
+const DIGITS: [u16; 256] = {
+    let mut digits = [NOT_A_DIGIT; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            digits[byte] = digit as u16;
+        }
+        byte += 1;
+    }
+    digits
+};
+
 impl Run {
-    pub fn line_at(&self, offset: usize) -> usize {
-        let after = self.lines.partition_point(|(start, _)| *start <= offset);
-        self.lines[after.saturating_sub(1)].1
+    /// Gives the line of each offset, for offsets that never go back.
+    pub fn line_finder(&self) -> impl FnMut(usize) -> usize {
+        let mut lines = &self.lines[..];
+        move |offset| {
+            while lines.get(1).is_some_and(|(start, _)| *start <= offset) {
+                lines = &lines[1..];
+            }
+            lines[0].1
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, byte: u8, line: usize) {
+        if self.lines.last().is_none_or(|(_, last)| *last != line) {
+            self.lines.push((self.bytes.len(), line));
+        }
+        self.bytes.push(byte);
     }
 }
 
-/// Calls `each` with the runs and the errors in order.
+/// Calls `each` with the runs and the errors in order. A bad byte ends its run, and drops the
+/// rest of its line or its block.
 pub fn read_hex_text<E>(
     text: &str,
     mut each: impl FnMut(Result<&Run, BadText>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut run = Run::default();
-    let mut is_spoilt = false;
     let mut finish = |run: &mut Run, problem: Option<(usize, String)>| {
         if !run.bytes.is_empty() && (problem.is_none() || !run.is_block) {
             each(Ok(run))?;
@@ -41,53 +67,68 @@ pub fn read_hex_text<E>(
         run.lines.clear();
         Ok(())
     };
-    let mut block_line = 0;
-    for (index, text) in text.lines().enumerate() {
-        let line = index + 1;
-        let text = text.split(['#', ';']).next().unwrap_or_default();
-        let mut rest = text.split("//").next().unwrap_or_default();
-        is_spoilt &= run.is_block;
-        loop {
-            rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
-            let length = rest.find(|c: char| "[],".contains(c) || c.is_whitespace());
-            let token;
-            (token, rest) = rest.split_at(length.map_or(rest.len(), |length| length.max(1)));
-            match token {
-                "" => break,
-                "[" | "]" => {
-                    let is_misplaced = (token == "[") == run.is_block;
-                    finish(
-                        &mut run,
-                        is_misplaced.then(|| (line, format!("unexpected `{token}`"))),
-                    )?;
-                    (run.is_block, is_spoilt, block_line) = (token == "[", false, line);
-                }
-                _ if is_spoilt => {}
-                _ => match parse_byte(token) {
-                    Some(byte) => {
-                        if run.lines.last().is_none_or(|(_, last)| *last != line) {
-                            run.lines.push((run.bytes.len(), line));
-                        }
-                        run.bytes.push(byte);
-                    }
+    let (mut run, mut is_spoilt) = (Run::default(), false);
+    let (mut line, mut block_line) = (1, 0);
+    let mut rest = text.as_bytes();
+    loop {
+        while let (false, Some(byte)) = (is_spoilt, usual_byte(rest)) {
+            run.push(byte, line);
+            rest = &rest[4 + usize::from(matches!(rest[4], b',' | b' '))..];
+        }
+        let length = match rest {
+            [] => break,
+            [b'\n', ..] => {
+                (line, is_spoilt) = (line + 1, is_spoilt && run.is_block);
+                1
+            }
+            [b'#' | b';', ..] | [b'/', b'/', ..] => {
+                memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+            }
+            &[bracket @ (b'[' | b']'), ..] => {
+                let opens = bracket == b'[';
+                let misplaced = || (line, format!("unexpected `{}`", bracket as char));
+                let problem = (opens == run.is_block).then(misplaced);
+                finish(&mut run, problem)?;
+                (run.is_block, is_spoilt, block_line) = (opens, false, line);
+                1
+            }
+            [first, ..] if is_spoilt || ends_token(*first) && *first != b'/' => 1,
+            [_, after @ ..] => {
+                let length = 1 + after.iter().take_while(|byte| !ends_token(**byte)).count();
+                let token = &text[text.len() - rest.len()..][..length];
+                match parse_byte(token) {
+                    Some(byte) => run.push(byte, line),
                     None => {
+                        let token: String = token.escape_default().take(40).collect();
                         let message = format!("expected a byte such as 0x7e, found `{token}`");
                         finish(&mut run, Some((line, message)))?;
                         is_spoilt = true;
                     }
-                },
+                }
+                length
             }
-        }
+        };
+        rest = &rest[length..];
     }
-    let unclosed = run
-        .is_block
-        .then(|| (block_line, "this `[` is never closed".to_owned()));
-    finish(&mut run, unclosed)
+    let unclosed = (block_line, "this `[` is never closed".to_owned());
+    let problem = run.is_block.then_some(unclosed);
+    finish(&mut run, problem)
+}
+
+/// `0x` and two digits, which is how every tool writes a byte.
+#[inline]
+fn usual_byte(text: &[u8]) -> Option<u8> {
+    let &[b'0', b'x', high, low, b',' | b' ' | b'\n' | b']', ..] = text else {
+        return None;
+    };
+    u8::try_from(DIGITS[usize::from(high)] << 4 | DIGITS[usize::from(low)]).ok()
+}
+
+fn ends_token(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || matches!(byte, b',' | b'[' | b']' | b'#' | b';' | b'/')
 }
 
 fn parse_byte(token: &str) -> Option<u8> {
-    let digits = token
-        .strip_prefix("0x")
-        .or_else(|| token.strip_prefix("0X"))?;
+    let digits = token.strip_prefix("0x").or(token.strip_prefix("0X"))?;
     u8::from_str_radix(digits, 16).ok()
 }

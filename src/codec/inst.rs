@@ -182,8 +182,12 @@ impl<'a> Inst<'a> {
         Inst { words, ..*self }
     }
 
-    pub fn has_ignored_bits(&self) -> bool {
-        self.canonical() != *self
+    /// A mask over its bytes of the bits that mean nothing and are not as the assembler writes them.
+    pub fn ignored_bits(&self) -> Option<Vec<u8>> {
+        let canonical = self.canonical();
+        let differences = self.words().iter().zip(canonical.words());
+        let mask = differences.flat_map(|(own, canonical)| (own ^ canonical).to_le_bytes());
+        (canonical != *self).then(|| mask.collect())
     }
 
     pub(super) fn literal(&self) -> u64 {

@@ -6,6 +6,7 @@ mod constant;
 mod decode;
 mod disassembler;
 mod draft;
+mod expression;
 mod field;
 mod form;
 mod formula;
@@ -25,6 +26,7 @@ mod register_text;
 mod registers;
 mod scanner;
 mod scope;
+mod symbols;
 
 pub use assembler::Statement;
 pub use bundle::Bundle;

@@ -3,20 +3,13 @@
 use smallvec::SmallVec;
 
 use super::draft::Draft;
+use super::field::low_bits;
 use super::form::{Content, Form, Piece, Presence, Slot};
 use super::inst::Inst;
 use super::isa::Isa;
 use super::notation::Notation;
 use super::pair::{Pairing, SEPARATOR};
 use super::scanner::{Parsed, Reject, Scanner};
-
-/// A label in the text, whose distance is yet to be put in a slot.
-#[derive(Clone, Copy, Debug)]
-pub struct LabelUse<'a, 't> {
-    pub slot: &'a Slot,
-    pub label: &'t str,
-    pub at: usize,
-}
 
 const WRONG_HALF: &str = "this opcode cannot be in this half of this pair (vopd-opcode)";
 
@@ -38,23 +31,13 @@ impl From<Reject> for Failure {
 impl Isa {
     /// One instruction, with no label or comment.
     pub fn parse(&self, text: &str) -> Parsed<Inst<'_>> {
-        match self.parse_with_label(text)? {
-            (inst, None) => Ok(inst),
-            (_, Some(LabelUse { label, at, .. })) => Err(Reject {
-                at,
-                message: format!("the label `{label}` is not defined").into(),
-            }),
-        }
+        self.parse_from(Scanner::new(text))
     }
 
-    pub(super) fn parse_with_label<'t>(
-        &self,
-        text: &'t str,
-    ) -> Parsed<(Inst<'_>, Option<LabelUse<'_, 't>>)> {
-        let start = Scanner::new(text);
+    pub(super) fn parse_from(&self, start: Scanner<'_>) -> Parsed<Inst<'_>> {
         let fit = self.first_fit(start, |form, operands| match &form.pairing {
             Pairing::Alone => Attempt::new(form, operands).run(),
-            Pairing::First(_) => Ok((self.read_pair(form, text, operands)?, None)),
+            Pairing::First(_) => self.read_pair(form, operands),
             Pairing::Second => Err(start.reject(WRONG_HALF).into()),
         });
         fit.map_err(|failure| failure.reject)
@@ -80,6 +63,8 @@ impl Isa {
             let suffix = &word[stem..];
             let mut text = start;
             if !form.layout.is_empty() {
+                // A layout has signs of its own, as in `0-32`.
+                text = text.without_expressions();
                 text.skip(stem);
             } else if suffix.is_empty() || suffix.eq_ignore_ascii_case(&form.suffix) {
                 text.skip(word.len());
@@ -98,33 +83,26 @@ impl Isa {
         Err(best.unwrap_or_else(|| self.unknown_mnemonic(&start, word).into()))
     }
 
-    /// `operands` is just past the mnemonic of `first`, in `line`.
+    /// `operands` is just past the mnemonic of `first`.
     fn read_pair<'a>(
         &'a self,
         first: &'a Form,
-        line: &str,
         operands: Scanner<'_>,
     ) -> Result<Inst<'a>, Failure> {
-        let Some(split) = line.find(SEPARATOR) else {
+        let Some((own, start)) = operands.split(SEPARATOR) else {
             let message = "this is half of a pair; `::` and the other half are missing";
             return Err(operands.reject(message).into());
         };
-        let from = |text, position: usize| {
-            let mut scanner = Scanner::new(text);
-            scanner.skip(position - scanner.position());
-            scanner
-        };
-        let (first, _) = Attempt::new(first, from(&line[..split], operands.position())).run()?;
-        let start = from(line, split + SEPARATOR.len());
+        let first = Attempt::new(first, own).run()?;
         self.first_fit(start, |second, operands| {
             if !first.form.goes_before(second) {
                 return Err(start.reject(WRONG_HALF).into());
             }
-            let (second, _) = Attempt::new(second, operands).run()?;
+            let second = Attempt::new(second, operands).run()?;
             first.join(second).map_err(|violation| Failure {
                 // Further than any one half gets. The longer encoding has the fewer rules to
                 // break, so its complaint is the one to act on.
-                progress: 2 * line.len() + 1 + first.form.words,
+                progress: 2 * (start.position() + start.rest().len()) + 1 + first.form.words,
                 reject: start.reject(violation.to_string()),
             })
         })
@@ -144,7 +122,6 @@ impl Isa {
 struct Attempt<'a, 't> {
     text: Scanner<'t>,
     draft: Draft<'a>,
-    label: Option<LabelUse<'a, 't>>,
     /// Operands whose size depends on other fields: the size written, and where.
     counts: SmallVec<[(&'a Slot, u32, usize); 4]>,
     /// Values whose text can be judged only once the whole line is read, and where they start.
@@ -158,7 +135,6 @@ impl<'a, 't> Attempt<'a, 't> {
         Attempt {
             text,
             draft: Draft::new(form),
-            label: None,
             counts: SmallVec::new(),
             dependents: SmallVec::new(),
             understood: 0,
@@ -166,9 +142,9 @@ impl<'a, 't> Attempt<'a, 't> {
     }
 
     #[inline]
-    fn run(mut self) -> Result<(Inst<'a>, Option<LabelUse<'a, 't>>), Failure> {
+    fn run(mut self) -> Result<Inst<'a>, Failure> {
         match self.read() {
-            Ok(inst) => Ok((inst, self.label)),
+            Ok(inst) => Ok(inst),
             Err(reject) => Err(Failure {
                 progress: reject.at + self.understood,
                 reject,
@@ -277,14 +253,23 @@ impl<'a, 't> Attempt<'a, 't> {
                         self.dependents.push((&**notation, start));
                     }
                 }
-                None if notation.takes_label() => {
-                    let (at, label) = (start.position(), self.text.symbol());
-                    self.label = Some(LabelUse { slot, label, at });
-                    return Ok(!label.is_empty());
-                }
+                None if notation.takes_label() => return self.read_branch(slot),
                 None => return Ok(false),
             },
         }
+        Ok(true)
+    }
+
+    fn read_branch(&mut self, slot: &Slot) -> Parsed<bool> {
+        let (start, width) = (self.text, slot.field.width());
+        let Some(distance) = self.text.branch_distance(self.draft.form.words)? else {
+            return Ok(false);
+        };
+        if !matches!(distance >> (width - 1), 0 | -1) {
+            return Err(start.reject("the label is too far away (offset-range)"));
+        }
+        self.draft
+            .set(&slot.field, distance as u32 & low_bits(width), &start)?;
         Ok(true)
     }
 

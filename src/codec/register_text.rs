@@ -211,6 +211,9 @@ impl RegisterSlot {
             self.parse_forced_literal(1, text, registers)?
         } else if text.eat_keyword("lit64", b'(') {
             self.parse_forced_literal(2, text, registers)?
+        } else if let Some(address) = text.address()? {
+            self.encode_address(address, registers)
+                .map_err(|why| start.reject(why))?
         } else if text.is_at_end() {
             return Err(start.reject("too few operands"));
         } else {
@@ -286,6 +289,26 @@ impl RegisterSlot {
                 NO_LITERAL
             }),
         }
+    }
+
+    /// The kind of literal depends on the operand alone, since the value may not be known yet.
+    fn encode_address(
+        &self,
+        address: i64,
+        registers: &Registers,
+    ) -> Result<(u32, Option<(u64, u8)>), &'static str> {
+        let ty = self.constant_type;
+        if let Some(long) = self
+            .literal_selector(2, registers)
+            .filter(|_| ty.bits == 64)
+        {
+            return Ok((long, Some((address as u64, 2))));
+        }
+        let selector = self.literal_selector(1, registers).ok_or(NO_LITERAL)?;
+        let literal = ty
+            .narrow(ty.bits_of(Number::Integer(address))?)
+            .ok_or(TOO_WIDE)?;
+        Ok((selector, Some((literal.into(), 1))))
     }
 
     fn literal_selector(&self, words: u8, registers: &Registers) -> Option<u32> {

@@ -1,6 +1,10 @@
 //! Reads the pieces of one line of assembly.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use super::expression::{evaluate, starts_operator};
+use super::symbols::{Base, View};
 
 /// Why text is not an instruction. Several forms are tried for a line, so this is cheap to make.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,6 +29,8 @@ pub enum Number {
 pub struct Scanner<'a> {
     text: &'a str,
     at: usize,
+    /// With symbols, a number may be an expression.
+    view: Option<&'a View<'a>>,
 }
 
 #[inline]
@@ -34,9 +40,40 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut scanner = Scanner { text, at: 0 };
+        let mut scanner = Scanner {
+            text,
+            at: 0,
+            view: None,
+        };
         scanner.skip(0);
         scanner
+    }
+
+    pub fn seeing(self, view: &'a View<'a>) -> Self {
+        Scanner {
+            view: Some(view),
+            ..self
+        }
+    }
+
+    pub fn without_expressions(self) -> Self {
+        Scanner { view: None, ..self }
+    }
+
+    pub fn view(&self) -> Option<&'a View<'a>> {
+        self.view
+    }
+
+    /// What comes before `separator`, and what comes after it.
+    pub fn split(self, separator: &str) -> Option<(Self, Self)> {
+        let length = self.rest().find(separator)?;
+        let (text, mut after) = (&self.text[..self.at + length], self);
+        after.skip(length + separator.len());
+        Some((Scanner { text, ..self }, after))
+    }
+
+    pub fn slice(&self, positions: Range<usize>) -> &'a str {
+        &self.text[positions]
     }
 
     pub fn position(&self) -> usize {
@@ -87,6 +124,13 @@ impl<'a> Scanner<'a> {
             return Ok(());
         }
         Err(self.reject(format!("expected `{}`", sign as char)))
+    }
+
+    pub fn expect_end(&self) -> Parsed<()> {
+        match self.is_at_end() {
+            true => Ok(()),
+            false => Err(self.reject("expected the end of the line")),
+        }
     }
 
     /// Takes `phrase` if it comes next, with any spacing between its words and signs.
@@ -150,6 +194,11 @@ impl<'a> Scanner<'a> {
 
     /// The name of a label or a symbol, which is empty if none comes next.
     pub fn symbol(&mut self) -> &'a str {
+        let quoted = self.rest().strip_prefix('"');
+        if let Some((name, _)) = quoted.and_then(|rest| rest.split_once('"')) {
+            self.skip(name.len() + 2);
+            return name;
+        }
         if self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             return "";
         }
@@ -158,8 +207,43 @@ impl<'a> Scanner<'a> {
         symbol
     }
 
-    /// `None` if what comes next does not start like a number.
+    /// `None` if what comes next is no constant.
+    #[inline]
     pub fn number(&mut self) -> Parsed<Option<Number>> {
+        let (start, plain) = (*self, self.plain_number());
+        let Some(view) = self.view else {
+            return plain;
+        };
+        let may_be_more = match plain {
+            Ok(Some(Number::Float(_))) => false,
+            Ok(Some(_)) => self.peek().is_some_and(starts_operator),
+            Ok(None) => view.has_names() || matches!(self.peek(), Some(b'(' | b'~' | b'-' | b'+')),
+            Err(_) => view.allows_addresses,
+        };
+        if !may_be_more {
+            return plain;
+        }
+        *self = start;
+        self.constant_expression(view)
+    }
+
+    #[cold]
+    fn constant_expression(&mut self, view: &View<'_>) -> Parsed<Option<Number>> {
+        let mut ahead = *self;
+        match evaluate(&mut ahead, view) {
+            Ok(Some(value)) if value.base == Base::Constant => {
+                *self = ahead;
+                Ok(Some(Number::Integer(value.number)))
+            }
+            // A register is an unknown name here. A true fault shows when it is read as an address.
+            Err(reject) if !view.allows_addresses => Err(reject),
+            _ => Ok(None),
+        }
+    }
+
+    /// `None` if what comes next does not start like a number.
+    #[inline]
+    pub fn plain_number(&mut self) -> Parsed<Option<Number>> {
         let mut ahead = *self;
         let is_negative = !ahead.eat(b'+') && ahead.eat(b'-');
         if !ahead.peek().is_some_and(|byte| byte.is_ascii_digit()) {

@@ -1,0 +1,137 @@
+//! Picks the code objects of a file, and lists each.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use anyhow::{Context, Result, bail};
+
+use super::listing::{Listing, Place};
+use crate::cli::options::{Global, TargetOptions};
+use crate::codec::Isa;
+use crate::object::{CodeObject, Content, Region, for_each_code_object};
+
+const DATA_BYTES_ON_A_LINE: usize = 16;
+
+pub fn list(
+    file: &[u8],
+    wanted: Option<(&Isa, &TargetOptions)>,
+    global: &Global,
+    listing: &mut Listing<'_>,
+) -> Result<()> {
+    let mut held = Vec::new();
+    for_each_code_object(file, &mut |object| {
+        held.push(target_id(&object));
+        Ok(())
+    })?;
+    if held.is_empty() {
+        bail!("it holds no AMD GPU code");
+    }
+    held.sort();
+    held.dedup();
+    if let Some((isa, options)) = wanted {
+        let chosen = choose(&held, isa, &options.mcpu)?;
+        return for_each_code_object(
+            file,
+            &mut |object| match chosen.contains(&&target_id(&object)) {
+                true => list_object(&object, isa, listing),
+                false => Ok(()),
+            },
+        );
+    }
+    let (spec, mut isas) = (global.spec()?, BTreeMap::new());
+    for_each_code_object(file, &mut |object| {
+        let processor = object.processor;
+        let processor = processor.context("it does not name its processor, so give --mcpu")?;
+        let isa = match isas.entry(processor) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Isa::new(spec.clone(), spec.target(processor, "")?)?),
+        };
+        list_object(&object, isa, listing)
+    })
+}
+
+/// Such as `gfx90a:xnack-`. It is empty if the object does not name its processor.
+fn target_id(object: &CodeObject<'_>) -> String {
+    let suffixes = object.label.find(':').map(|at| &object.label[at..]);
+    let id = |processor| format!("{processor}{}", suffixes.unwrap_or_default());
+    object.processor.map(id).unwrap_or_default()
+}
+
+/// The processor itself if the file has it, and otherwise the others of its generation.
+fn choose<'h>(held: &'h [String], isa: &Isa, mcpu: &str) -> Result<Vec<&'h String>> {
+    let conflicts = |suffix: &str| {
+        let feature = suffix.trim_end_matches(['+', '-']);
+        let mut wanted = mcpu.split(':').skip(1);
+        wanted.any(|wanted| wanted.starts_with(feature) && wanted != suffix)
+    };
+    let suits = |id: &&String| {
+        let lineage = isa
+            .spec()
+            .target(processor_of(id), "")
+            .map(|own| own.lineage);
+        let is_kin = lineage.is_ok_and(|lineage| lineage == isa.target().lineage);
+        id.is_empty() || is_kin && !id.split(':').skip(1).any(conflicts)
+    };
+    let mut chosen: Vec<&String> = held.iter().filter(suits).collect();
+    let is_exact = |id: &&String| processor_of(id) == isa.target().processor;
+    if chosen.iter().any(is_exact) {
+        chosen.retain(is_exact);
+    }
+    if chosen.is_empty() {
+        bail!("its code is for {}, and --mcpu is {mcpu}", held.join(", "));
+    }
+    Ok(chosen)
+}
+
+fn processor_of(id: &str) -> &str {
+    id.split(':').next().unwrap_or_default()
+}
+
+fn list_object(object: &CodeObject<'_>, isa: &Isa, listing: &mut Listing<'_>) -> Result<()> {
+    let id = target_id(object);
+    if !object.label.is_empty() {
+        let label = object.label.escape_debug();
+        listing.output.line(format_args!("; {label}"))?;
+    }
+    for region in &object.regions {
+        if let Some(symbol) = region.symbol {
+            listing.output.line(label(symbol))?;
+        }
+        list_region(region, &id, isa, listing)?;
+    }
+    Ok(())
+}
+
+fn label(symbol: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.$".contains(c);
+    match symbol.chars().all(is_plain) {
+        true => format!("{symbol}:"),
+        false => format!("{symbol:?}:"),
+    }
+}
+
+fn list_region(region: &Region<'_>, id: &str, isa: &Isa, listing: &mut Listing<'_>) -> Result<()> {
+    let place = |offset: usize| Place {
+        line: None,
+        offset: Some(region.offset + offset),
+        address: Some(region.address.wrapping_add(offset as u64)),
+        target: Some(id).filter(|id| !id.is_empty()),
+        section: Some(region.section).filter(|name| *name != ".text"),
+        symbol: region.symbol.filter(|_| offset == 0),
+    };
+    match region.content {
+        Content::Code => {
+            for decoded in isa.disassemble(region.bytes) {
+                listing.add(&place(decoded.offset), region.bytes, &decoded)?;
+            }
+        }
+        Content::Data if region.bytes.iter().all(|byte| *byte == 0) => {
+            listing.add_data(&place(0), region.bytes)?;
+        }
+        Content::Data => {
+            for (index, bytes) in region.bytes.chunks(DATA_BYTES_ON_A_LINE).enumerate() {
+                listing.add_data(&place(index * DATA_BYTES_ON_A_LINE), bytes)?;
+            }
+        }
+    }
+    Ok(())
+}

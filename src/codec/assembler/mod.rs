@@ -1,0 +1,302 @@
+//! Assembles a file: labels, instructions and directives.
+//!
+//! No statement's length depends on a label, so one pass places everything. The statements that
+//! named a symbol of a later line are then written again, over their first bytes.
+
+mod comments;
+mod data;
+mod directive;
+mod sections;
+
+use std::ops::Range;
+
+use super::expression::evaluate;
+use super::isa::Isa;
+use super::scanner::{Parsed, Reject, Scanner};
+use super::symbols::{Base, Symbols, Value, View};
+use data::Data;
+use directive::Block;
+use sections::{DEFAULT_SECTION, Sections};
+
+#[derive(Default)]
+pub struct Assembly {
+    /// The bytes of all statements, in the order of the file.
+    pub code: Vec<u8>,
+    /// One for each line that gives bytes or is wrong.
+    pub statements: Vec<Statement>,
+    /// Kernel descriptions, and data outside the code's sections, which give no bytes here.
+    pub left_out: usize,
+}
+
+pub struct Statement {
+    /// Counted from 1.
+    pub line: usize,
+    pub is_instruction: bool,
+    /// Its place in the code.
+    pub result: Parsed<Range<usize>>,
+    pub notes: Option<Box<Notes>>,
+}
+
+/// What few statements have.
+pub struct Notes {
+    /// Unless it is `.text`.
+    pub section: Option<String>,
+    /// The address that a linker must put in place of the zeros.
+    pub relocation: Option<String>,
+}
+
+/// A statement's text, and where it stands.
+#[derive(Clone, Copy)]
+struct Site<'t> {
+    line: usize,
+    text: Scanner<'t>,
+    here: Value,
+    section: &'t str,
+}
+
+#[derive(Clone, Copy)]
+enum Kind<'t> {
+    Instruction,
+    Data(Data),
+    Assignment(&'t str),
+}
+
+/// What a statement's bytes rest on.
+enum Need<'t> {
+    Nothing,
+    LaterLine,
+    Linker(&'t str),
+}
+
+struct Assembler<'a, 't> {
+    isa: &'a Isa,
+    assembly: Assembly,
+    symbols: Symbols<'t>,
+    sections: Sections<'t>,
+    block: Option<Block<'t>>,
+    /// With their places among the statements.
+    unfinished: Vec<(Site<'t>, Kind<'t>, usize)>,
+}
+
+impl Isa {
+    /// Goes on after a bad line.
+    pub fn assemble(&self, source: &str) -> Assembly {
+        let (source, unclosed_comment) = comments::without_block_comments(source);
+        let mut assembler = Assembler {
+            isa: self,
+            assembly: Assembly::default(),
+            symbols: Symbols::default(),
+            sections: Sections::new(),
+            block: None,
+            unfinished: Vec::new(),
+        };
+        for (index, text) in source.lines().enumerate() {
+            let text = Scanner::new(comments::without_line_comment(text));
+            let result = assembler.read_line(index + 1, text);
+            assembler.note_failure(index + 1, result);
+        }
+        if let Some(Block { opened, end, .. }) = assembler.block.take() {
+            let unclosed = opened.text.reject(format!("`{end}` is missing"));
+            assembler.note_failure(opened.line, Err(unclosed));
+        }
+        if let Some(line) = unclosed_comment {
+            let unclosed = Scanner::new("").reject("this `/*` is never closed");
+            assembler.note_failure(line, Err(unclosed));
+        }
+        assembler.finish()
+    }
+
+    /// The code of a program that must have no bad line.
+    pub fn assemble_all(&self, source: &str) -> anyhow::Result<Vec<u8>> {
+        let assembly = self.assemble(source);
+        for Statement {
+            line,
+            result,
+            notes,
+            ..
+        } in &assembly.statements
+        {
+            let text = || source.lines().nth(line - 1).unwrap_or_default().trim();
+            if let Err(reject) = result {
+                anyhow::bail!("line {line}, `{}`: {reject}", text());
+            }
+            anyhow::ensure!(notes.is_none(), "line {line}, `{}` needs a linker", text());
+        }
+        Ok(assembly.code)
+    }
+}
+
+impl<'t> Assembler<'_, 't> {
+    fn read_line(&mut self, line: usize, mut text: Scanner<'t>) -> Parsed<()> {
+        if let Some(block) = &mut self.block {
+            if block.ends_with(text) {
+                self.block = None;
+            }
+            return Ok(());
+        }
+        while !text.is_at_end() {
+            let site = Site {
+                line,
+                text,
+                here: self.sections.here(),
+                section: self.sections.current().name,
+            };
+            let is_numbered = text.peek().is_some_and(|byte| byte.is_ascii_digit());
+            let name = if is_numbered {
+                text.word()
+            } else {
+                text.symbol()
+            };
+            match text.peek() {
+                Some(b':') if !name.is_empty() => text.skip(1),
+                Some(b'=') if !name.is_empty() && !is_numbered => {
+                    text.skip(1);
+                    return self.emit(Site { text, ..site }, Kind::Assignment(name));
+                }
+                _ if name.starts_with('.') => return self.directive(site),
+                _ => return self.emit(site, Kind::Instruction),
+            }
+            if !is_numbered && self.symbols.is_defined(name) {
+                let message = format!("the label `{name}` is already defined");
+                return Err(site.text.reject(message));
+            }
+            self.symbols.define(name, line, site.here);
+        }
+        Ok(())
+    }
+
+    fn emit(&mut self, site: Site<'t>, kind: Kind<'t>) -> Parsed<()> {
+        let start = self.assembly.code.len();
+        let need = self.write(site, kind);
+        let need = need.inspect_err(|_| self.assembly.code.truncate(start))?;
+        if matches!(need, Need::LaterLine) {
+            self.unfinished
+                .push((site, kind, self.assembly.statements.len()));
+        }
+        let range = start..self.assembly.code.len();
+        self.sections.current().size += range.len();
+        if !range.is_empty() {
+            self.assembly.statements.push(Statement {
+                line: site.line,
+                is_instruction: matches!(kind, Kind::Instruction),
+                result: Ok(range),
+                notes: Notes::new(&site, &need),
+            });
+        }
+        Ok(())
+    }
+
+    /// Adds the statement's bytes to the end of the code.
+    fn write(&mut self, site: Site<'t>, kind: Kind<'t>) -> Parsed<Need<'t>> {
+        let view = |allows_addresses| self.symbols.view(site.line, site.here, allows_addresses);
+        let (constants, addresses) = (view(false), view(true));
+        let code = &mut self.assembly.code;
+        match kind {
+            // A word is taken for a label only where it can be nothing else.
+            Kind::Instruction => match self.isa.parse_from(site.text.seeing(&constants)) {
+                Ok(inst) => inst.encode(code),
+                Err(reject) => {
+                    let again = self.isa.parse_from(site.text.seeing(&addresses));
+                    let furthest =
+                        |again: Reject| std::cmp::max_by_key(reject, again, |reject| reject.at);
+                    again.map_err(furthest)?.encode(code);
+                }
+            },
+            Kind::Data(data) => {
+                let mut text = site.text.seeing(&constants);
+                data.write(&mut text, &addresses, || no_op(self.isa), code)?;
+                text.expect_end()?;
+            }
+            Kind::Assignment(name) => return self.assign(site, name),
+        }
+        Ok(Need::of(&site, &addresses))
+    }
+
+    /// llc sets symbols to formulas that only its linker evaluates, so a value that cannot be
+    /// worked out is an error only where it is used.
+    fn assign(&mut self, site: Site<'t>, name: &'t str) -> Parsed<Need<'t>> {
+        let mut text = site.text;
+        if matches!(name, "" | ".") || text.is_at_end() {
+            return Err(text.reject("expected a name and its value"));
+        }
+        // From the line before, so that `n = n + 1` reads the old value.
+        let view = self.symbols.view(site.line - 1, site.here, true);
+        let value = evaluate(&mut text, &view).ok().flatten();
+        let value = value.filter(|_| text.is_at_end()).unwrap_or(Value::PENDING);
+        self.symbols.define(name, site.line, value);
+        Ok(match value.base {
+            Base::Pending => Need::LaterLine,
+            _ => Need::Nothing,
+        })
+    }
+
+    fn note_failure(&mut self, line: usize, result: Parsed<()>) {
+        if let Err(reject) = result {
+            self.assembly.statements.push(Statement {
+                line,
+                is_instruction: false,
+                result: Err(reject),
+                notes: None,
+            });
+        }
+    }
+
+    fn finish(mut self) -> Assembly {
+        self.symbols.complete();
+        let mut unfinished = std::mem::take(&mut self.unfinished);
+        unfinished.sort_by_key(|(_, kind, _)| !matches!(kind, Kind::Assignment(_)));
+        for (site, kind, index) in unfinished {
+            let end = self.assembly.code.len();
+            let need = self.write(site, kind);
+            let bytes = self.assembly.code.split_off(end);
+            if matches!(kind, Kind::Assignment(_)) {
+                continue;
+            }
+            let statement = &mut self.assembly.statements[index];
+            match (need, statement.result.clone()) {
+                (Ok(need), Ok(range)) if range.len() == bytes.len() => {
+                    self.assembly.code[range].copy_from_slice(&bytes);
+                    statement.notes = Notes::new(&site, &need);
+                }
+                (Err(reject), _) => statement.result = Err(reject),
+                _ => {
+                    let message = "this needs its constants to be defined before it";
+                    statement.result = Err(site.text.reject(message));
+                }
+            }
+        }
+        self.assembly
+    }
+}
+
+impl<'t> Need<'t> {
+    fn of(site: &Site<'t>, view: &View<'_>) -> Need<'t> {
+        match view.used.get() {
+            None | Some((Base::Constant | Base::Distance, ..)) => Need::Nothing,
+            Some((Base::Pending, ..)) => Need::LaterLine,
+            Some((_, start, end)) => Need::Linker(site.text.slice(start..end).trim_end()),
+        }
+    }
+}
+
+impl Notes {
+    fn new(site: &Site<'_>, need: &Need<'_>) -> Option<Box<Notes>> {
+        let section = (site.section != DEFAULT_SECTION).then(|| site.section.to_owned());
+        let relocation = match need {
+            Need::Linker(address) => Some((*address).to_owned()),
+            _ => None,
+        };
+        (section.is_some() || relocation.is_some()).then(|| {
+            Box::new(Notes {
+                section,
+                relocation,
+            })
+        })
+    }
+}
+
+/// R600 has no instruction of one word, and pads with zeros.
+fn no_op(isa: &Isa) -> [u8; 4] {
+    let word = isa.parse("s_nop 0").map_or(0, |inst| inst.words()[0]);
+    word.to_le_bytes()
+}
