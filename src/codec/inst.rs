@@ -139,13 +139,12 @@ impl<'a> Inst<'a> {
         Some(self.form.slot(slot)?.field.get(&self.words))
     }
 
-    /// The instruction with another value in that slot, if it has the slot and the value fits.
+    /// The instruction with another value in that slot, if its form can hold that.
     pub fn with_value(&self, slot: &str, value: u32) -> Option<Inst<'a>> {
         let field = &self.form.slot(slot)?.field;
         let mut words = self.words;
         field.set(&mut words, value);
-        field
-            .fits(value)
+        (field.fits(value) && self.form.matches(&words))
             .then(|| Inst::of_forms(self.form, self.second, words))
     }
 

@@ -37,3 +37,5 @@ pub use form::{Content, Form, Slot};
 pub use hex_text::read_hex_text;
 pub use inst::{Argument, Inst, Operand};
 pub use isa::Isa;
+pub use notation::Notation;
+pub use register_slot::RegisterSlot;

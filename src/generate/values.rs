@@ -44,6 +44,22 @@ const DOUBLE_WORDS: [u64; 12] = [
     0x1_0000_0001,
 ];
 
+/// What inline constants are worth to operands of one type or another: 1.0 and 1/2π in each float
+/// format, and -1 and -16 in 16 bits. A literal with such a value must still come back a literal.
+const INLINE_VALUES: [u32; 11] = [
+    0x3c00,
+    0x3f80,
+    0x3c00_3c00,
+    0x3f80_3f80,
+    0x3f80_0000,
+    0x3ff0_0000,
+    0x3118,
+    0x3e22,
+    0x3e22_f983,
+    0xffff,
+    0xfff0,
+];
+
 pub fn boundaries(bits: u32) -> &'static [u64] {
     if bits > 32 { &DOUBLE_WORDS } else { &WORDS }
 }
@@ -59,6 +75,13 @@ pub fn word(dice: &mut impl Dice) -> u32 {
         5 => dice.bits() as u32 & dice.pick(&[0x007f_003f, 0x0f0f_0f0f]),
         _ => dice.bits() as u32,
     }
+}
+
+pub fn literal(dice: &mut impl Dice) -> u32 {
+    if dice.one_in(4) {
+        return dice.pick(&INLINE_VALUES);
+    }
+    word(dice)
 }
 
 pub fn lane_mask(dice: &mut impl Dice) -> u64 {
