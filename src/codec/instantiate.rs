@@ -204,6 +204,7 @@ fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
         }
         "pair" => form.pairing = Pairing::read(line)?,
         "port" => form.ports.extend(Port::read(scope, line, &form.slots)?),
+        "llvm_differs" | "manual_differs" => _ = line.word(0)?,
         "layout" => read_layout(line, form)?,
         "group_slots" => form.group_slots = scope.unsigned(line, line.argument(0)?)?.clamp(1, 4),
         _ => return Err(line.error("a form has no such line")),

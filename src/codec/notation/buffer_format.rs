@@ -16,6 +16,7 @@ const NUMBER_PREFIX: &str = "BUF_NUM_FORMAT_";
 const UNIFIED_PREFIX: &str = "BUF_FMT_";
 const DATA_BITS: u32 = 4;
 const LAST_VALUE: i64 = 0x7f;
+const NO_SUCH_FORMAT: &str = "the target has no such format (buffer-format)";
 
 /// `format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_FLOAT]`, `format:[BUF_FMT_32_FLOAT]` or `format:22`.
 #[derive(Debug)]
@@ -32,7 +33,7 @@ struct Pair {
     number: u32,
 }
 
-/// What a part is that the text leaves out.
+/// For the part that the text leaves out.
 const DEFAULT: Pair = Pair { data: 1, number: 0 };
 
 impl BufferFormat {
@@ -81,7 +82,7 @@ impl BufferFormat {
     /// What stands between the brackets.
     fn parse_names(&self, text: &mut Scanner<'_>) -> Parsed<u32> {
         let start = *text;
-        let missing = || start.reject("the target has no such format (buffer-format)");
+        let missing = || start.reject(NO_SUCH_FORMAT);
         if let Some(name) = text.peek_word().strip_prefix(UNIFIED_PREFIX) {
             text.word();
             let value = self.unified.iter().position(|(known, _)| known == name);
@@ -107,7 +108,7 @@ impl BufferFormat {
                 }
             };
             if value.is_none() {
-                return Err(start.reject("the target has no such format (buffer-format)"));
+                return Err(start.reject(NO_SUCH_FORMAT));
             } else if std::mem::replace(part, value).is_some() {
                 return Err(start.reject("this part of the format is given twice"));
             } else if !text.eat(b',') {

@@ -19,7 +19,8 @@ pub struct Offset {
     enable: Option<Field>,
     /// Smaller values fit a shorter form, so here they are written in `lit()`.
     literal_from: u32,
-    /// The offset register is `null`, which the text may say. From here on, a number is printed.
+    /// Set where the offset register is `null`. The text may then say so, and smaller values
+    /// are printed that way.
     null_below: Option<u32>,
 }
 

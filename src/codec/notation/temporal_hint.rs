@@ -13,21 +13,26 @@ pub struct TemporalHint {
     hints: Vec<Hint>,
 }
 
-/// A line of a `names` table. A name that comes again gives a value that means the same.
+/// A line of a `names` table.
 #[derive(Debug)]
 struct Hint {
     name: Name,
     value: u32,
+    /// The first value with this name, which means the same.
+    canonical: u32,
     applies: Formula,
 }
 
 impl TemporalHint {
     pub fn read(options: &Options<'_>) -> Result<Self> {
-        let (scope, mut hints) = (&options.scope, Vec::new());
+        let (scope, mut hints) = (&options.scope, Vec::<Hint>::new());
         for line in &options.table("names")?.body {
+            let value = scope.unsigned(line, line.argument(0)?)?;
+            let namesake = hints.iter().find(|hint| hint.name == line.keyword);
             hints.push(Hint {
                 name: line.keyword.clone(),
-                value: scope.unsigned(line, line.argument(0)?)?,
+                value,
+                canonical: namesake.map_or(value, |hint| hint.value),
                 applies: match &line.guard {
                     Some(guard) => scope.formula(line, guard)?,
                     None => Formula::Constant(1),
@@ -42,17 +47,13 @@ impl TemporalHint {
         hints.find(|hint| hint.value == value && hint.applies.value(inst) != 0)
     }
 
-    fn named(&self, name: &str) -> Option<&Hint> {
-        let mut hints = self.hints.iter();
-        hints.find(|hint| hint.name.eq_ignore_ascii_case(name))
-    }
-
     fn eat(&self, text: &mut Scanner<'_>) -> Parsed<Option<&Hint>> {
         if !text.eat_keyword("th", b':') {
             return Ok(None);
         }
-        let start = *text;
-        match self.named(text.word()) {
+        let (start, name) = (*text, text.word());
+        let mut hints = self.hints.iter();
+        match hints.find(|hint| hint.name.eq_ignore_ascii_case(name)) {
             None => Err(start.reject("this kind of access has no such hint (temporal-hint)")),
             hint => Ok(hint),
         }
@@ -83,9 +84,6 @@ impl Notation for TemporalHint {
     }
 
     fn canonical(&self, value: u32, inst: &Inst<'_>) -> Option<u32> {
-        if value == 0 {
-            return Some(0);
-        }
-        Some(self.named(&self.with_value(value, inst)?.name)?.value)
+        Some(self.with_value(value, inst)?.canonical)
     }
 }
