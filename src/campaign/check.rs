@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::deep::every_word;
 use super::replay::{Replayed, replay_cases, replay_entries, shipped_cases};
 use super::target::{Tally, TargetCheck};
 use crate::codec::Isa;
@@ -16,8 +17,16 @@ use crate::smt::Budget;
 use crate::spec::{Spec, Target};
 use crate::symbolic::Semantics;
 
-/// Called as each target is done.
-pub type Progress<'a> = &'a (dyn Fn(&Target) + Sync);
+/// Called with each share of a target's work that is done.
+pub type Progress<'a> = &'a (dyn Fn(&Target, f64) + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub seed: u64,
+    /// Multiplies the number of random cases.
+    pub effort: u32,
+    pub is_deep: bool,
+}
 
 #[derive(Default)]
 pub struct Report {
@@ -38,7 +47,11 @@ pub fn check(
     spec: &Arc<Spec>,
     targets: &[Target],
     corpus: &mut Corpus,
-    (seed, effort): (u64, u32),
+    Settings {
+        seed,
+        effort,
+        is_deep,
+    }: Settings,
     progress: Progress<'_>,
 ) -> Result<Report> {
     let isas = targets
@@ -56,14 +69,18 @@ pub fn check(
     let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
         let semantics = &Semantics::new(&isa)?;
         semantics.validate()?;
-        let tally = TargetCheck {
+        let mut tally = TargetCheck {
             semantics,
             seed,
             effort,
             sampled,
         }
         .run();
-        progress(isa.target());
+        if is_deep {
+            tally = tally.merge(every_word(&isa, &|share| progress(isa.target(), share)));
+        } else {
+            progress(isa.target(), 1.0);
+        }
         Ok((isa.target().clone(), tally))
     };
     report.targets = isas

@@ -1,6 +1,7 @@
 //! Jobs that run many checks and keep what they find in the corpus.
 
 mod check;
+mod deep;
 mod proofs;
 mod replay;
 mod target;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-pub use check::{Report, check};
+pub use check::{Report, Settings, check};
 pub use proofs::findings_of_proof;
 pub use replay::{Replayed, replay_entries};
 pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};

@@ -29,6 +29,8 @@ pub struct Tally {
     pub opcodes: usize,
     pub forms: usize,
     pub round_trips: u64,
+    /// Those that `--deep` tried.
+    pub words: u64,
     /// The opcodes that have semantics and were run on both engines.
     pub executed: usize,
     pub states: u64,
@@ -54,10 +56,11 @@ impl Tally {
         self.round_trips + self.states + self.solver_states
     }
 
-    fn merge(mut self, other: Tally) -> Tally {
+    pub(super) fn merge(mut self, other: Tally) -> Tally {
         self.opcodes += other.opcodes;
         self.forms += other.forms;
         self.round_trips += other.round_trips;
+        self.words += other.words;
         self.executed += other.executed;
         self.states += other.states;
         self.solver_states += other.solver_states;
@@ -68,7 +71,7 @@ impl Tally {
     }
 
     /// Shrinking is slow, so later failures of the same kind only count as hits.
-    fn note(&mut self, kind: &str, shrunk: impl FnOnce() -> Option<Finding>) {
+    pub(super) fn note(&mut self, kind: &str, shrunk: impl FnOnce() -> Option<Finding>) {
         match self
             .findings
             .iter_mut()

@@ -8,10 +8,12 @@ use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
-use crate::campaign::{self, Report, Tally};
+use crate::campaign::{self, Report, Settings, Tally};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Finding;
 use crate::spec::{Spec, Target};
+
+const STEPS_FOR_TARGET: u64 = 1 << 32;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,6 +31,9 @@ pub struct Arguments {
     /// Run this many times as many random cases
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     effort: u32,
+    /// Also try every 32-bit word of the one-word formats, which takes minutes for each target
+    #[arg(long)]
+    deep: bool,
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
@@ -36,18 +41,22 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let spec = global.spec()?;
     let targets = arguments.targets(&spec)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
-    let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos}/{len} {msg}")?;
-    let bar = ProgressBar::new(targets.len() as u64).with_style(style);
+    let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {percent:>3}% {msg}")?;
+    let bar = ProgressBar::new(targets.len() as u64 * STEPS_FOR_TARGET).with_style(style);
     bar.tick();
-    let progress = |target: &Target| {
+    let progress = |target: &Target, share: f64| {
         bar.set_message(target.to_string());
-        bar.inc(1);
+        bar.inc((share * STEPS_FOR_TARGET as f64) as u64);
     };
     let report = campaign::check(
         &spec,
         &targets,
         &mut corpus,
-        (global.seed, arguments.effort),
+        Settings {
+            seed: global.seed,
+            effort: arguments.effort,
+            is_deep: arguments.deep,
+        },
         &progress,
     );
     bar.finish_and_clear();
@@ -136,6 +145,10 @@ fn print_table(report: &Report, output: &mut Output) -> Result<()> {
             record.extend(counts);
         }
         output.record(record)?;
+    }
+    let words: u64 = report.targets.iter().map(|(_, tally)| tally.words).sum();
+    if words > 0 {
+        output.line(format_args!("\n{words} words tried"))?;
     }
     Ok(output.line("")?)
 }

@@ -3,7 +3,9 @@
 mod asm;
 mod check;
 mod corpus;
+mod coverage;
 mod disasm;
+mod explain;
 mod options;
 mod output;
 mod prove;
@@ -43,6 +45,10 @@ enum Command {
     Disasm(disasm::Arguments),
     /// Run execution vectors
     Run(run::Arguments),
+    /// Show an opcode's or an instruction's bit fields, operands, semantics and SMT-LIB
+    Explain(explain::Arguments),
+    /// List a target's opcodes, and which have semantics and are interpreted
+    Coverage(coverage::Arguments),
     /// Look at the stored findings, and run them again
     #[command(subcommand)]
     Corpus(corpus::Command),
@@ -99,6 +105,8 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Asm(arguments) => asm::run(arguments, global, &mut output),
         Command::Disasm(arguments) => disasm::run(arguments, global, &mut output),
         Command::Prove(arguments) => prove::run(arguments, global, &mut output),
+        Command::Explain(arguments) => explain::run(arguments, global, &mut output),
+        Command::Coverage(arguments) => coverage::run(arguments, global, &mut output),
         Command::Run(arguments) => run::run(arguments, global, &mut output),
     };
     output.flush()?;

@@ -60,11 +60,6 @@ impl Output {
         self.writer.write_all(self.line.as_bytes())
     }
 
-    /// Text as it is, in either mode.
-    pub fn write(&mut self, text: &str) -> io::Result<()> {
-        self.writer.write_all(text.as_bytes())
-    }
-
     /// A line on standard error, without `--json`, in its place among the lines of the output.
     pub fn complain(&mut self, complaint: impl Display) -> io::Result<()> {
         if self.is_json {

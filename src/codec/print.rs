@@ -51,7 +51,7 @@ impl Inst<'_> {
     }
 
     #[inline]
-    fn print_slot(&self, slot: &Slot, out: &mut String) {
+    pub fn print_slot(&self, slot: &Slot, out: &mut String) {
         match &slot.content {
             Content::Register(register) => register.print(slot, self, out),
             Content::Value(notation) => notation.print(slot.field.get(&self.words), self, out),

@@ -137,6 +137,17 @@ impl Registers {
         0..SELECTORS as u32
     }
 
+    /// Those of these kinds that the target has.
+    pub fn names_of(&self, kinds: Kinds) -> impl Iterator<Item = &str> {
+        let present = self
+            .selectors
+            .iter()
+            .fold(0, |all, selector| all | selector.kind.0);
+        let names = self.kind_names.iter().enumerate();
+        let named = names.filter(move |(index, _)| (kinds.0 & present) >> index & 1 != 0);
+        named.map(|(_, name)| name.as_str())
+    }
+
     pub fn kind(&self, name: &str) -> Option<Kinds> {
         let position = self.kind_names.iter().position(|known| known == name)?;
         Some(Kinds(1 << position))

@@ -136,6 +136,26 @@ pub fn evaluate(terms: &Terms, roots: &[Term], bindings: &[(Term, u128)]) -> Vec
     values_of(&roots)
 }
 
+/// SMT-LIB that declares the variables and defines each root under its name.
+pub fn definitions(terms: &Terms, named: &[(String, Term)]) -> String {
+    let roots: Vec<Term> = named.iter().map(|(_, root)| *root).collect();
+    let constant = |term: Term| BV::new_const(terms.name(term).unwrap_or_default(), term.width());
+    let translation = Translation::new(terms, &roots, |variable, _| constant(variable));
+    let declare = |variable: Term| {
+        let (name, width) = (constant(variable), variable.width());
+        format!("(declare-const {name} (_ BitVec {width}))\n")
+    };
+    let define = |(name, root): &(String, Term)| {
+        let body = translation.get(*root).to_string().replace('\n', "\n  ");
+        format!(
+            "(define-fun {name} () (_ BitVec {})\n  {body})\n",
+            root.width()
+        )
+    };
+    let declarations = terms.variables(&roots).into_iter().map(declare);
+    declarations.chain(named.iter().map(define)).collect()
+}
+
 /// The version of the z3 library in use, such as `4.13.3.0`.
 pub fn version() -> &'static str {
     let full = z3::full_version();

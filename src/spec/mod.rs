@@ -46,9 +46,10 @@ pub enum Section {
     Form,
     Encoding,
     Freedom,
+    Subject,
 }
 
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 12] = [
     ("generation", Section::Generation),
     ("feature", Section::Feature),
     ("registers", Section::Registers),
@@ -60,6 +61,7 @@ const SECTIONS: [(&str, Section); 11] = [
     ("form", Section::Form),
     ("encoding", Section::Encoding),
     ("freedom", Section::Freedom),
+    ("subject", Section::Subject),
 ];
 
 #[derive(Debug)]
@@ -68,6 +70,14 @@ pub struct Declaration {
     /// Its first argument is the name.
     pub header: Directive,
     pub body: Vec<Directive>,
+}
+
+impl Declaration {
+    /// The text that its line `KEYWORD "TEXT"` gives.
+    pub fn text(&self, keyword: &str) -> Option<&str> {
+        let line = self.body.iter().find(|line| line.keyword == keyword)?;
+        line.arguments.first()?.word()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -112,8 +122,23 @@ impl Spec {
             files,
             ..Spec::default()
         };
+        let mut abouts: Vec<Directive> = Vec::new();
         for block in family::expand(blocks)? {
-            spec.declare(block)?;
+            if block.header.first_word() == "about" {
+                let about = read_declaration(&block)?;
+                if let Some(line) = about.body.first() {
+                    return Err(line.error("nothing is indented below `about`"));
+                }
+                abouts.push(about.header);
+                continue;
+            }
+            let about = abouts
+                .last()
+                .filter(|line| line.line.file == block.header.file);
+            spec.declare(block, about.map_or(Ok("other"), |line| line.word(0))?)?;
+        }
+        for about in &abouts {
+            spec.lookup(Section::Subject, about, about.argument(0)?)?;
         }
         Ok(spec)
     }
@@ -147,6 +172,28 @@ impl Spec {
         &first.unwrap_or(&self.opcodes[opcode]).id
     }
 
+    /// Why an opcode has no semantics.
+    pub fn reason_unsupported<'a>(&'a self, opcode: &'a OpcodeDeclaration) -> &'a str {
+        let own = opcode
+            .directives_named("unsupported")
+            .map(|line| line.word(0));
+        let subject = self.find(Section::Subject, &opcode.subject);
+        let mut reasons = own.chain(subject.map(|subject| subject.header.word(1)));
+        reasons
+            .find_map(Result::ok)
+            .unwrap_or("it has no semantics")
+    }
+
+    /// The sections of the manuals that an opcode cites, and then those that its encoding cites.
+    pub fn citations<'a>(&'a self, opcode: &'a OpcodeDeclaration, encoding: &str) -> Vec<&'a str> {
+        let own = opcode
+            .directives_named("see")
+            .filter_map(|line| line.word(0).ok());
+        let encoding = self.find(Section::Encoding, encoding);
+        let shared = encoding.and_then(|encoding| encoding.header.option("see")?.word());
+        own.chain(shared).collect()
+    }
+
     /// Tells one spec from another.
     pub fn hash(&self) -> String {
         let mut hasher = Sha256::new();
@@ -177,11 +224,11 @@ impl Spec {
         })
     }
 
-    fn declare(&mut self, block: Block) -> Result<()> {
+    fn declare(&mut self, block: Block, subject: &str) -> Result<()> {
         let header = block.header.clone();
         let is_repeated = match header.first_word() {
             "op" => {
-                self.opcodes.push(OpcodeDeclaration::read(block)?);
+                self.opcodes.push(OpcodeDeclaration::read(block, subject)?);
                 false
             }
             "fn" => {

@@ -12,13 +12,15 @@ use super::types::{Parameter, Type, read_signature};
 pub struct OpcodeDeclaration {
     /// The same on every target, whatever the mnemonic is there.
     pub id: Name,
+    /// Its class, such as `integer` or `image`.
+    pub subject: Name,
     pub header: Line,
     pub directives: Vec<Directive>,
     pub statements: Vec<Line>,
 }
 
 impl OpcodeDeclaration {
-    pub(super) fn read(block: Block) -> Result<Self> {
+    pub(super) fn read(block: Block, subject: &str) -> Result<Self> {
         let Block { header, body } = block;
         let after_keyword = header.text["op".len()..].trim_start();
         let id = after_keyword.split([' ', '\t', '(']).next();
@@ -35,6 +37,7 @@ impl OpcodeDeclaration {
         }
         Ok(OpcodeDeclaration {
             id: id.into(),
+            subject: subject.into(),
             header,
             directives,
             statements,
@@ -56,6 +59,14 @@ impl OpcodeDeclaration {
             }
         }
         Ok(signature)
+    }
+
+    /// As it is written, with a family's cells filled in.
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        let directives = self.directives.iter().map(|directive| &directive.line);
+        std::iter::once(&self.header)
+            .chain(directives)
+            .chain(&self.statements)
     }
 
     pub fn directives_named<'a>(&'a self, keyword: &'a str) -> impl Iterator<Item = &'a Directive> {

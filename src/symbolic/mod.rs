@@ -67,15 +67,9 @@ impl<'a> Semantics<'a> {
             Ok(Some(meaning)) => Ok(meaning),
             Err(error) => Err(error.to_string()),
             Ok(None) => {
-                let declaration = &self.isa.spec().opcodes()[form.opcode.declaration];
-                let given = declaration
-                    .directives_named("unsupported")
-                    .find_map(|line| line.word(0).ok());
-                Err(format!(
-                    "{}: {}",
-                    form.opcode.mnemonic,
-                    given.unwrap_or("the spec gives it no semantics")
-                ))
+                let spec = self.isa.spec();
+                let reason = spec.reason_unsupported(&spec.opcodes()[form.opcode.declaration]);
+                Err(format!("{}: {reason}", form.opcode.mnemonic))
             }
         }
     }

@@ -1,8 +1,11 @@
 //! Tests that run the `wavecheck` binary as its users do.
 
+mod assembly_files;
 mod codec;
+mod hex_input;
 mod program;
 mod prove;
 mod prove_llvm;
 mod r600;
 mod run;
+mod spec_errors;

@@ -95,6 +95,15 @@ impl Outcome {
         lines
     }
 
+    /// The bytes of all the records, one after another.
+    pub fn code_hex(&self) -> String {
+        let records = self.records();
+        records
+            .iter()
+            .map(|record| record["bytes"].as_str().unwrap())
+            .collect()
+    }
+
     pub fn summary(&self) -> Value {
         self.json_lines().pop().unwrap()["summary"].clone()
     }

@@ -107,6 +107,7 @@ impl Isa {
     }
 
     /// The code of a program that must have no bad line.
+    #[cfg(test)]
     pub fn assemble_all(&self, source: &str) -> anyhow::Result<Vec<u8>> {
         let assembly = self.assemble(source);
         for Statement {

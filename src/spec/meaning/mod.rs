@@ -56,6 +56,38 @@ struct Lowering<'a> {
     calls: u32,
 }
 
+impl Meaning {
+    /// Each assigned value, over variables that are called what the spec calls them.
+    pub fn named_results(&self, signature: &[Parameter]) -> (Terms, Vec<(String, Term)>) {
+        let (mut terms, mut results) = (Terms::new(), Vec::new());
+        let reads = self.reads.iter().zip(self.template.variables());
+        let arguments: Vec<Term> = reads
+            .map(|(place, (_, width))| terms.var(place.name(signature), *width))
+            .collect();
+        self.template.apply(&mut terms, &arguments, &mut results);
+        let named = |(place, result): &(Place, usize)| {
+            (format!("{}.new", place.name(signature)), results[*result])
+        };
+        (terms, self.writes.iter().map(named).collect())
+    }
+}
+
+impl Place {
+    fn name<'a>(&'a self, signature: &'a [Parameter]) -> &'a str {
+        match self {
+            Place::Operand(index) => &signature[*index].name,
+            Place::Scc => "scc",
+            Place::Exec(32) => "exec_lo",
+            Place::Exec(_) => "exec",
+            Place::Vcc => "vcc",
+            Place::NextPc => "next_pc",
+            Place::Halt => "halt",
+            Place::Lane => "lane",
+            Place::Modifier(name) | Place::Choice(name) => name,
+        }
+    }
+}
+
 impl Spec {
     /// `None` if the spec gives the opcode no semantics.
     pub fn meaning(

@@ -1,0 +1,120 @@
+//! `wavecheck coverage`
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::options::{Global, TargetOptions};
+use super::{Output, Status};
+use crate::codec::Form;
+use crate::interp;
+use crate::spec::{Meaning, Place, Section};
+use crate::symbolic::Semantics;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+#[derive(Serialize)]
+struct Covered<'a> {
+    mnemonic: &'a str,
+    format: &'a str,
+    class: &'a str,
+    semantics: bool,
+    interpreted: bool,
+    /// Why it has no semantics.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    freedoms: Vec<&'a str>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct Counts {
+    opcodes: usize,
+    semantics: usize,
+    interpreted: usize,
+}
+
+pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
+    let isa = arguments.target.isa(global)?;
+    let semantics = Semantics::new(&isa)?;
+    let mut opcodes: BTreeMap<&str, Vec<&Form>> = BTreeMap::new();
+    for form in isa.forms() {
+        opcodes.entry(&form.opcode.mnemonic).or_default().push(form);
+    }
+    let covered: Vec<Covered<'_>> = opcodes
+        .values()
+        .map(|forms| cover(&semantics, forms))
+        .collect();
+    let (mut classes, mut total) = (BTreeMap::<&str, Counts>::new(), Counts::default());
+    for opcode in &covered {
+        output.record(opcode)?;
+        for counts in [classes.entry(opcode.class).or_default(), &mut total] {
+            counts.opcodes += 1;
+            counts.semantics += usize::from(opcode.semantics);
+            counts.interpreted += usize::from(opcode.interpreted);
+        }
+    }
+    output.line("class           opcodes  semantics  interpreted")?;
+    for (class, counts) in classes.iter().chain([(&"all", &total)]) {
+        let Counts {
+            opcodes,
+            semantics,
+            interpreted,
+        } = counts;
+        output.line(format_args!(
+            "{class:15} {opcodes:7} {semantics:10} {interpreted:12}"
+        ))?;
+    }
+    let mut freedoms = Vec::new();
+    for freedom in isa.spec().section(Section::Freedom) {
+        let name = freedom.name.as_str();
+        let users = covered
+            .iter()
+            .filter(|opcode| opcode.freedoms.contains(&name));
+        let users: Vec<&str> = users.map(|opcode| opcode.mnemonic).collect();
+        if users.is_empty() {
+            continue;
+        }
+        let (about, see) = (
+            freedom.text("what").unwrap_or_default(),
+            freedom.text("see").unwrap_or_default(),
+        );
+        output.line(format_args!(
+            "\nfreedom {name}, in {}\n  {about} ({see})",
+            users.join(", ")
+        ))?;
+        freedoms.push(json!({ "name": name, "about": about, "see": see, "opcodes": users }));
+    }
+    output.summary(json!({
+        "opcodes": total.opcodes, "semantics": total.semantics, "interpreted": total.interpreted,
+        "classes": classes, "freedoms": freedoms,
+    }))?;
+    Ok(Status::Clean)
+}
+
+fn cover<'a>(semantics: &'a Semantics<'a>, forms: &[&'a Form]) -> Covered<'a> {
+    let (isa, first) = (semantics.isa(), forms[0]);
+    let meaning = semantics.meaning(first);
+    let freedom = |place: &'a Place| match place {
+        Place::Choice(name) => Some(name.as_str()),
+        _ => None,
+    };
+    let reads = meaning
+        .iter()
+        .flat_map(|meaning: &&'a Meaning| &meaning.reads);
+    Covered {
+        mnemonic: &first.opcode.mnemonic,
+        format: &first.format,
+        class: &isa.spec().opcodes()[first.opcode.declaration].subject,
+        semantics: meaning.is_ok(),
+        interpreted: forms.iter().any(|form| interp::supports(isa, form)),
+        freedoms: reads.filter_map(freedom).collect(),
+        reason: meaning.err(),
+    }
+}
