@@ -67,14 +67,10 @@ impl<'a> Obligation<'a> {
     }
 
     fn build(&mut self) -> Result<()> {
+        // A guard's poison is ignored. To take it for "false" would shrink, unseen, what is proved.
         for &guard in &self.rewrite.guards {
-            let value = &self.meaning.values[guard];
-            let parts = [
-                self.applies,
-                value.is_sound(&mut self.terms),
-                value.bits(&mut self.terms),
-            ];
-            self.applies = self.terms.all(parts);
+            let holds = self.meaning.values[guard].bits(&mut self.terms);
+            self.applies = self.terms.and(self.applies, holds);
         }
         let is_set_up = self.load();
         let is_active = self.machine.is_active(&mut self.terms);

@@ -6,6 +6,7 @@ use super::compile::{Place, Word, is_r600};
 use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
 use super::refine::Obligation;
 use crate::codec::{Decoded, Inst, Isa, Operand};
+use crate::interp;
 use crate::smt::{self, Answer, Budget, Model};
 use crate::state::{Choices, EXEC, Register, Stop, Vector, Wave};
 use crate::symbolic::Evaluator;
@@ -111,14 +112,8 @@ impl Obligation<'_> {
 
     fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
         let mut waves = [start.wave.clone()];
-        // The interpreter takes over here once it exists; until then the spec confirms itself.
-        self.semantics.run(
-            Evaluator::Folding,
-            &self.program.code[..length],
-            &mut waves,
-            &start.choices,
-            u64::MAX,
-        )?;
+        let (isa, code) = (self.semantics.isa(), &self.program.code[..length]);
+        interp::run(isa, code, &mut waves, &start.choices, u64::MAX)?;
         let [wave] = waves;
         Ok(wave)
     }
@@ -163,9 +158,14 @@ impl Obligation<'_> {
         };
         let (processor, code) = (&isa.target().processor, &self.program.code);
         let mut opcodes = Vec::new();
-        let insts = isa
-            .disassemble(code)
-            .filter_map(|decoded| decoded.result.ok());
+        let bundles = self
+            .program
+            .steps
+            .iter()
+            .map(|step| &code[step.bytes.clone()]);
+        let insts = bundles
+            .flat_map(|bytes| isa.fetch(bytes))
+            .flat_map(|bundle| bundle.insts);
         add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
         Ok(Counterexample {
             opcodes,

@@ -245,13 +245,13 @@ fn unknown_node(dag: &Dag) -> Problem {
         return Problem::unsupported(format!("the node `{word}` is not modelled"));
     }
     let names = Definition::all().map(|node| node.name);
-    let nearest = names
-        .min_by_key(|name| strsim::damerau_levenshtein(name, word))
-        .unwrap_or_default();
-    Problem::invalid(
-        &dag.span,
-        format!("no node is called `{word}`; the nearest is `{nearest}`"),
-    )
+    let distance = |name: &&str| strsim::damerau_levenshtein(name, word);
+    let nearest = names.min_by_key(distance);
+    let hint = match nearest.filter(|name| 2 * distance(name) <= word.len()) {
+        Some(name) => format!("; the nearest is `{name}`"),
+        None => String::new(),
+    };
+    Problem::invalid(&dag.span, format!("no node is called `{word}`{hint}"))
 }
 
 /// A notation's way of turning one side of a rewrite into nodes.

@@ -178,12 +178,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// An optional `:$name`.
+    /// An optional `:$name`. llvm-tblgen 19 prints an operator's name without the `$`.
     fn name(&mut self) -> Result<Option<String>> {
         if !self.eat(':') {
             return Ok(None);
         }
-        self.expect('$')?;
+        self.eat('$');
         Ok(Some(self.identifier("a name")?.text.into()))
     }
 
@@ -266,7 +266,7 @@ mod tests {
 
     #[test]
     fn reads_every_form_that_tablegen_prints() {
-        let text = "[(i32:$d (op ?:$a, $b, -0x10, { 1, 0, 1 }, (imm):$c)), x]";
+        let text = "[(i32:d (op ?:$a, $b, -0x10, { 1, 0, 1 }, (imm):$c)), x]";
         let list = Reader::new(text).list().unwrap();
         let nodes: Vec<_> = list[0]
             .walk()

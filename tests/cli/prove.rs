@@ -158,6 +158,32 @@ fn a_spent_budget_is_unknown_and_not_proved() {
 }
 
 #[test]
+fn a_counterexample_that_the_interpreter_denies_is_a_finding_against_the_spec() {
+    let sandbox = Sandbox::new();
+    sandbox.edit_spec("r600/integer.isa", "d = a - b", "d = b - a");
+    let rule = one_rule("cypress", "(sub i32:$x, $y)", "(SUB_INT $x, $y)");
+    let outcome = sandbox.run_with_input(&["prove", "--json", "--spec", "spec", "-"], rule);
+    let record = outcome.exits(1).records().remove(0);
+    assert_eq!(record["verdict"], "unknown");
+    assert_eq!(record["counterexample"], Value::Null);
+    assert_eq!(
+        record["unconfirmed"]["inputs"],
+        json!({"x": "0x0", "y": "0x1"})
+    );
+
+    let entry = sandbox
+        .run(&["corpus", "list", "--json"])
+        .exits(0)
+        .records()
+        .remove(0);
+    assert_eq!(entry["id"], record["finding"]);
+    assert_eq!(
+        entry["title"],
+        "SUB_INT: the interpreter and the spec disagree"
+    );
+}
+
+#[test]
 fn an_edited_spec_brings_its_own_rules() {
     let sandbox = Sandbox::new();
     sandbox.edit_spec(

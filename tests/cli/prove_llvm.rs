@@ -91,10 +91,6 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         ("unsupported_matcher", "SelectAddress"),
         ("unsupported_inserter", "MYSTERY"),
         ("unsupported_processor", "rv770"),
-        (
-            "unsupported_absent_instruction",
-            "selects proved_add on rv770",
-        ),
         ("unsupported_number_as_register", "must be a register"),
         ("unsupported_timm_as_register", "must be a register"),
         ("unsupported_register_as_number", "must be an immediate"),
@@ -120,6 +116,8 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         json!(["cypress", "cayman"])
     );
     assert_eq!(records["proved_mul_cayman"]["targets"], json!(["cayman"]));
+    let assumptions = records["proved_where_the_spec_reaches"]["assumptions"].to_string();
+    assert!(assumptions.contains("not proved for processors that the spec lacks: rv770"));
 }
 
 #[test]
@@ -209,6 +207,28 @@ fn a_predicate_means_what_its_text_says() {
 }
 
 #[test]
+fn a_node_wrongly_marked_associative_is_not_proved_nested() {
+    let records = records_after(&[
+        (
+            NODES,
+            "\"ISD::SUB\", Arithmetic",
+            "\"ISD::SUB\", Arithmetic, [SDNPAssociative]",
+        ),
+        (
+            PATTERNS,
+            "(add i32:$x, imm:$c), (proved_add $x, $c)",
+            "(sub (sub i32:$x, $y), $y), (proved_sub (proved_sub $x, $y), $y)",
+        ),
+    ]);
+    assert_verdict(&records["proved_sub"], "proved", "");
+    assert_verdict(
+        &records["proved_constant_in_register"],
+        "unsupported",
+        "not associative",
+    );
+}
+
+#[test]
 fn a_node_is_what_its_record_says() {
     let records = records_after(&[
         (
@@ -262,7 +282,7 @@ fn the_text_output_shows_refutations_and_totals() {
         .unwrap()
         .split_whitespace()
         .collect();
-    assert_eq!(totals, ["all", "39", "18", "5", "0", "3", "13"]);
+    assert_eq!(totals, ["all", "39", "19", "5", "0", "3", "12"]);
 }
 
 #[test]

@@ -136,8 +136,9 @@ impl Compiler<'_> {
             Ok(_) => return Err(odd("last")),
             Err(error) => {
                 let (record, bytes) = (&encoding.record, hex::encode(&bytes));
+                let processor = &self.isa.target().processor;
                 return Err(Problem::unsupported(format!(
-                    "{record} encodes as {bytes}: {error}"
+                    "{record} encodes as {bytes}, which {processor} cannot run: {error}"
                 )));
             }
         }

@@ -218,26 +218,11 @@ impl Pattern<'_> {
                 "no processor of the {backend} back end is modelled"
             )));
         }
-        let results = fragments::expand(records, &self.sides()?.1)?;
-        let instructions = results.iter().flat_map(Dag::walk);
-        let instructions: Vec<&Record> = instructions
-            .filter_map(|dag| records.get_kind(dag.word(), Kind::Instruction))
-            .collect();
         let mut processors = Vec::new();
         for subtarget in subtargets {
-            if !subtarget.allows(records, self.record)? {
-                continue;
+            if subtarget.allows(records, self.record)? {
+                processors.push(subtarget.processor.as_str());
             }
-            // The spec may lack this processor, and then no proof would show the fault.
-            for instruction in &instructions {
-                if !subtarget.allows(records, instruction)? {
-                    return Err(Problem::unsupported(format!(
-                        "it selects {} on {}, against that instruction's own predicates",
-                        instruction.name, subtarget.processor
-                    )));
-                }
-            }
-            processors.push(subtarget.processor.as_str());
         }
         Ok(processors)
     }

@@ -145,7 +145,6 @@ class Sum<list<Predicate> all> : Pattern<(add i32:$x, i32:$y), (proved_add $y, $
   let Predicates = all;
 }
 def vacuous_predicates : Sum<[cayman, notCayman]>;
-def unsupported_absent_instruction : Sum<[]>;
-let Predicates = [older] in
-def unsupported_processor : Selects<0x34, add>;
+def proved_where_the_spec_reaches : Sum<[]>;
+def unsupported_processor : Sum<[older]>;
 def unsupported_predicate : Sum<[novel]>;
