@@ -69,8 +69,18 @@ impl<'a> Options<'a> {
 
     /// The entries on this target of the `names` table that the option refers to.
     pub fn names(&self, key: &str) -> Result<Vec<(Name, u32)>> {
+        self.entries(self.table(key)?)
+    }
+
+    /// The same for the table that a line of another names in its argument at `index`, if any.
+    pub fn names_in(&self, line: &Directive, index: usize) -> Result<Option<Vec<(Name, u32)>>> {
+        let entries = |name| self.entries(self.scope.spec.lookup(Section::Names, line, name)?);
+        line.arguments.get(index).map(entries).transpose()
+    }
+
+    fn entries(&self, table: &Declaration) -> Result<Vec<(Name, u32)>> {
         let mut entries = Vec::new();
-        for line in &self.table(key)?.body {
+        for line in &table.body {
             if let Some(value) = self.scope.selected(line, 0)? {
                 entries.push((line.keyword.clone(), value));
             }

@@ -32,6 +32,8 @@ pub struct RegisterSlot {
     pub uses_constant_bus: bool,
     /// The tuple may start at any register, whatever its file asks of others.
     is_unaligned: bool,
+    /// A literal from -16 to 64 is printed in decimal.
+    pub prints_small_decimals: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -96,6 +98,7 @@ impl RegisterSlot {
             enable: options.field("enable")?,
             is_unaligned: options.flag("unaligned")?,
             uses_constant_bus: options.number("bus")?.map_or(!is_output, |bus| bus != 0),
+            prints_small_decimals: options.flag("small_decimals")?,
         })
     }
 

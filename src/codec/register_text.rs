@@ -103,7 +103,10 @@ impl RegisterSlot {
         }
         let plain = self.encode_number(Number::Integer(literal as i64), &inst.form.registers);
         if plain.is_ok_and(|(_, plain)| plain == Some((literal, words))) {
-            return push_hex(out, literal);
+            return match self.constant_type.as_small_integer(literal) {
+                Some(small) if self.prints_small_decimals => push_decimal(out, small.into()),
+                _ => push_hex(out, literal),
+            };
         }
         out.push_str(if words == 1 { "lit(" } else { "lit64(" });
         push_hex(out, literal);

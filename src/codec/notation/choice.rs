@@ -62,6 +62,24 @@ pub fn eat_name(entries: &[(Name, u32)], text: &mut Scanner<'_>) -> Option<u32> 
     Some(value)
 }
 
+/// A one-word name from `entries`, or else a number up to `largest`.
+pub fn parse_name_or_number(
+    entries: &[(Name, u32)],
+    largest: u32,
+    what: &str,
+    text: &mut Scanner<'_>,
+) -> Parsed<u32> {
+    if !text.peek().is_some_and(|byte| byte.is_ascii_alphabetic()) {
+        return Ok(text.integer_in(0, largest.into())? as u32);
+    }
+    let (start, word) = (*text, text.word());
+    let mut entries = entries.iter();
+    match entries.find(|(name, _)| name.eq_ignore_ascii_case(word)) {
+        Some((_, value)) => Ok(*value),
+        None => Err(start.reject(format!("`{word}` is no {what} here on this target"))),
+    }
+}
+
 impl Notation for Choice {
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         print_keyword(&self.keyword, out);

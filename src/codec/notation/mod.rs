@@ -5,9 +5,13 @@ mod attribute;
 mod buffer_format;
 mod choice;
 mod clause;
+mod flag_set;
+mod hardware_register;
 mod lane_control;
+mod message;
 mod number;
 mod offset;
+mod subfields;
 mod swizzle;
 mod temporal_hint;
 
@@ -72,6 +76,14 @@ pub fn read(
         "list" => Box::new(number::List::read(keyword, width, options)?),
         "flag" => Box::new(choice::Flag::new(keyword.unwrap_or_default())),
         "choice" => Box::new(choice::Choice::read(keyword, options)?),
+        "flag_set" => Box::new(flag_set::FlagSet::read(
+            keyword.unwrap_or_default(),
+            options,
+        )?),
+        "version" => Box::new(flag_set::Version::read(options)?),
+        "subfields" => Box::new(subfields::Subfields::read(options)?),
+        "hardware_register" => Box::new(hardware_register::HardwareRegister::read(options)?),
+        "message" => Box::new(message::Message::read(options)?),
         "lane_control" => Box::new(lane_control::LaneControl::read(options)?),
         "attribute" => Box::new(attribute::Attribute),
         "offset" => Box::new(offset::Offset::read(keyword, width, options)?),
@@ -105,4 +117,13 @@ fn eat_keyword(keyword: &Option<Name>, text: &mut Scanner<'_>) -> bool {
     keyword
         .as_ref()
         .is_none_or(|keyword| text.eat_keyword(keyword, b':'))
+}
+
+/// The number that may stand in place of a symbolic operand of 16 bits, with or without a sign.
+fn parse_plain_16(text: &mut Scanner<'_>) -> Parsed<Option<u32>> {
+    if text.is_at_end() {
+        return Ok(None);
+    }
+    let value = text.integer_in(i16::MIN.into(), u16::MAX.into())?;
+    Ok(Some((value as u16).into()))
 }
