@@ -160,6 +160,9 @@ impl<'a> Inst<'a> {
                 Content::Value(notation) => {
                     slot.field
                         .set(&mut words, notation.canonical(value, self).unwrap_or(value));
+                    for field in notation.further_fields(self) {
+                        field.set(&mut words, field.get(&self.words));
+                    }
                 }
                 Content::Register(register) => {
                     let is_on = register.selection(slot, self).is_some();

@@ -52,7 +52,7 @@ impl<'a> Inst<'a> {
                     let value = slot.field.get(&self.words);
                     notation
                         .canonical(value, self)
-                        .ok_or(Violation::RESERVED_VALUE)?;
+                        .ok_or_else(|| notation.violation())?;
                 }
             }
         }

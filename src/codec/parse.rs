@@ -167,7 +167,12 @@ impl<'a, 't> Attempt<'a, 't> {
                 .register()
                 .and_then(|register| register.selection(slot, &inst));
             let wanted = selection.map_or(0, |selection| selection.count);
-            if wanted != written && (written != u32::MAX || wanted == 0) {
+            let longest = slot
+                .register()
+                .and_then(|register| register.longest.as_ref());
+            let longest = longest.map_or(0, |longest| longest.value(&inst) as u32);
+            let fits = (wanted..=longest.max(wanted)).contains(&written);
+            if !fits && (written != u32::MAX || wanted == 0) {
                 let message = format!("this operand needs {wanted} register(s) (register-count)");
                 return Err(Reject {
                     at,
@@ -242,7 +247,7 @@ impl<'a, 't> Attempt<'a, 't> {
         match &slot.content {
             Content::Register(register) => {
                 let written = register.parse(slot, &mut self.text, &mut self.draft)?;
-                if register.count.as_constant().is_none() {
+                if register.has_varying_size() {
                     self.counts.push((slot, written, start.position()));
                 }
             }

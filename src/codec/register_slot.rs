@@ -19,6 +19,8 @@ pub struct RegisterSlot {
     pub constant_type: ConstantType,
     /// Registers in the tuple. With none, the operand is `off`.
     pub count: Formula,
+    /// A longer tuple, up to this many registers, is read as the same operand.
+    pub longest: Option<Formula>,
     pub neg: Option<Field>,
     pub abs: Option<Field>,
     pub sext: Option<Field>,
@@ -27,6 +29,8 @@ pub struct RegisterSlot {
     pub shows_half: Option<Formula>,
     /// The selector that stands for `off`.
     pub off: Option<u32>,
+    /// An ordinary selector that may be written as `off`, though it is never printed so.
+    pub off_alias: Option<u32>,
     /// A bit that is clear when the operand is `off`.
     pub enable: Option<Field>,
     pub uses_constant_bus: bool,
@@ -89,17 +93,25 @@ impl RegisterSlot {
             count: options
                 .formula("count")?
                 .unwrap_or(Formula::Constant(bits.div_ceil(32).into())),
+            longest: options.formula("longest")?,
             neg: options.field("neg")?,
             abs: options.field("abs")?,
             sext: options.field("sext")?,
             half,
             shows_half: options.formula("show_half")?,
             off: options.number("off")?,
+            off_alias: options.number("off_alias")?,
             enable: options.field("enable")?,
             is_unaligned: options.flag("unaligned")?,
             uses_constant_bus: options.number("bus")?.map_or(!is_output, |bus| bus != 0),
             prints_small_decimals: options.flag("small_decimals")?,
         })
+    }
+
+    /// Whether the size that is written can be judged only once the whole line is read.
+    #[inline]
+    pub fn has_varying_size(&self) -> bool {
+        self.count.as_constant().is_none() || self.longest.is_some()
     }
 
     /// The bits beside the selector that belong to this operand.

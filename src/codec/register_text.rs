@@ -6,15 +6,31 @@ use super::inst::Inst;
 use super::legality::Violation;
 use super::print::{push_decimal, push_hex};
 use super::register_slot::{HALF_BIT, Half, RegisterSlot, Selection, is_set, is_vector};
-use super::registers::{Meaning, Registers};
+use super::registers::{Meaning, RegisterFile, Registers};
 use super::scanner::{Number, Parsed, Scanner};
 
 /// Registers as they are written, before the slot has had its say.
-struct Written {
-    selector: u32,
+pub struct Written {
+    pub selector: u32,
     /// 0 for what has any size.
-    count: u32,
-    is_high: Option<bool>,
+    pub count: u32,
+    pub is_high: Option<bool>,
+}
+
+impl RegisterFile {
+    /// `v3` or `v[4:7]`.
+    #[inline]
+    pub fn print(&self, index: u16, count: u32, out: &mut String) {
+        out.push_str(&self.prefix);
+        if count == 1 {
+            return push_decimal(out, index.into());
+        }
+        out.push('[');
+        push_decimal(out, index.into());
+        out.push(':');
+        push_decimal(out, i64::from(index) + i64::from(count) - 1);
+        out.push(']');
+    }
 }
 
 impl RegisterSlot {
@@ -53,16 +69,7 @@ impl RegisterSlot {
         match registers.selector(selector).meaning {
             Meaning::Reserved => out.push_str("/*reserved*/"),
             Meaning::InFile { file, index } => {
-                out.push_str(&registers.files[file as usize].prefix);
-                if count == 1 {
-                    push_decimal(out, index.into());
-                } else {
-                    out.push('[');
-                    push_decimal(out, index.into());
-                    out.push(':');
-                    push_decimal(out, i64::from(index) + i64::from(count) - 1);
-                    out.push(']');
-                }
+                registers.files[file as usize].print(index, count, out);
                 if self.half != Half::Whole
                     && is_vector(selector)
                     && (is_high && self.half == Half::InSelector
@@ -116,6 +123,9 @@ impl RegisterSlot {
     pub fn parse(&self, slot: &Slot, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<u32> {
         let start = *text;
         if text.eat_phrase("off") {
+            if let Some(selector) = self.off_alias {
+                return draft.set(&slot.field, selector, &start).map(|()| u32::MAX);
+            }
             match (&self.enable, self.off) {
                 (Some(bit), _) => draft.set(bit, 0, &start)?,
                 (None, Some(selector)) => draft.set(&slot.field, selector, &start)?,
@@ -179,7 +189,10 @@ impl RegisterSlot {
         if !self.kinds.contains(registers.selector(selector).kind) || self.off == Some(selector) {
             return Err(at.reject("this kind of operand is not allowed here (operand-class)"));
         }
-        let wanted = self.count.as_constant();
+        let wanted = self
+            .count
+            .as_constant()
+            .filter(|_| !self.has_varying_size());
         if written.count != 0 && wanted.is_some_and(|wanted| wanted != i64::from(written.count)) {
             return Err(at.reject("wrong number of registers for this operand (register-count)"));
         }
@@ -324,7 +337,7 @@ const NO_LITERAL: &str = "this constant is not allowed here (operand-class)";
 const TOO_WIDE: &str = "no 32-bit literal gives this 64-bit operand that value";
 
 /// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.
-fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<Option<Written>> {
+pub fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<Option<Written>> {
     if text.peek() == Some(b'[') {
         return parse_list(text, registers).map(Some);
     }

@@ -189,6 +189,9 @@ impl<D: Dice> Filler<'_, D> {
             return Some(position);
         }
         let dice = &mut *self.dice;
+        for field in notation.further_fields(&inst) {
+            field.set(self.words, dice.bits() as u32);
+        }
         let wants_constant = style != Style::Any && dice.one_in(4);
         let draw = |_| match dice.below(if wants_constant { 1 } else { 3 }) {
             0 => dice.bits() as u32,

@@ -1,5 +1,6 @@
 //! The ways in which a field that is not a register is written.
 
+mod address_list;
 mod alu;
 mod attribute;
 mod buffer_format;
@@ -18,7 +19,9 @@ mod temporal_hint;
 use std::fmt::Debug;
 
 use super::draft::Draft;
+use super::field::Field;
 use super::inst::{Inst, Operand};
+use super::legality::Violation;
 use super::options::Options;
 use super::scanner::{Parsed, Scanner};
 use crate::spec::{Name, Result};
@@ -43,6 +46,16 @@ pub trait Notation: Debug + Send + Sync {
     /// The value with its ignored bits cleared, or `None` if it is reserved.
     fn canonical(&self, value: u32, _inst: &Inst<'_>) -> Option<u32> {
         Some(value)
+    }
+
+    /// The rule that a value breaks if it has no canonical form.
+    fn violation(&self) -> Violation<'static> {
+        Violation::RESERVED_VALUE
+    }
+
+    /// The fields beside the slot's own that hold a part of the value in this instruction.
+    fn further_fields(&self, _inst: &Inst<'_>) -> &[Field] {
+        &[]
     }
 
     fn operand<'a>(&'a self, value: u32, _inst: &Inst<'a>) -> Operand<'a> {
@@ -76,6 +89,7 @@ pub fn read(
         "list" => Box::new(number::List::read(keyword, width, options)?),
         "flag" => Box::new(choice::Flag::new(keyword.unwrap_or_default())),
         "choice" => Box::new(choice::Choice::read(keyword, options)?),
+        "address_list" => Box::new(address_list::AddressList::read(options)?),
         "flag_set" => Box::new(flag_set::FlagSet::read(
             keyword.unwrap_or_default(),
             options,
