@@ -12,6 +12,7 @@ mod generate;
 mod input;
 mod interp;
 mod object;
+mod oracle;
 mod prove;
 mod shrink;
 mod smt;
