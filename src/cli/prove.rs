@@ -138,18 +138,15 @@ fn print_totals(
         }
         output.line(totals.row("all"))?;
     } else {
-        let Totals {
-            total,
-            proved,
-            refuted,
-            unknown,
-            vacuous,
-            unsupported,
-        } = totals;
-        let rules = if *total == 1 { "rule" } else { "rules" };
+        let rules = if totals.total == 1 { "rule" } else { "rules" };
         output.line(format_args!(
-            "{total} {rules}: {proved} proved, {refuted} refuted, {unknown} unknown, {vacuous} vacuous, \
-             {unsupported} unsupported"
+            "{} {rules}: {} proved, {} refuted, {} unknown, {} vacuous, {} unsupported",
+            totals.total,
+            totals.proved,
+            totals.refuted,
+            totals.unknown,
+            totals.vacuous,
+            totals.unsupported
         ))?;
     }
     Ok(())
