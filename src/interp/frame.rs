@@ -5,9 +5,22 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::state::{EXEC, Wave};
+use crate::state::Wave;
 
 pub const LANES: usize = 32;
+
+/// Indexes into [`Frame::scalars`], after the registers. With them no operand needs a branch.
+pub const SCC: u8 = 128;
+/// Computed before an instruction that reads them.
+pub const VCCZ: u8 = 129;
+pub const EXECZ: u8 = 130;
+/// Never written.
+pub const ZERO: u8 = 131;
+/// Never read.
+pub const DISCARDED: u8 = 132;
+
+/// Once a layout is this long, new constants are spread over the lanes each time they are read.
+const MOST_ROWS_WITH_CONSTANTS: usize = 256;
 
 /// One register in 32 lanes: a whole wave32, or half of a wave64.
 #[derive(Clone, Copy)]
@@ -28,18 +41,28 @@ pub struct Layout {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     Register(u16),
-    /// A result that is dropped, or that waits for the rest of its R600 group.
-    Scratch(usize),
+    Constant(u32),
+    /// One of the current instruction's sources, prepared by a step before it.
+    Source(usize),
+    /// A result that waits for the rest of its bundle.
+    Held(usize),
+    Discarded,
 }
 
 pub struct Frame<'w> {
-    pub scalars: [u32; 128],
+    /// A byte indexes it with no bounds check.
+    pub scalars: [u32; 256],
     pub vectors: Vec<Lanes>,
-    pub scc: bool,
     /// While a block runs, the address that follows it.
     pub pc: u64,
     pub halted: bool,
     wave: &'w mut Wave,
+}
+
+impl Row {
+    pub fn in_half(self, half: usize) -> Row {
+        Row(self.0 + half)
+    }
 }
 
 impl Layout {
@@ -58,14 +81,22 @@ impl Layout {
         });
         Row(index * self.halves)
     }
+
+    pub fn constant_row(&mut self, value: u32) -> Option<Row> {
+        let content = Content::Constant(value);
+        let has_room = self.rows.len() < MOST_ROWS_WITH_CONSTANTS;
+        (has_room || self.rows.contains(&content)).then(|| self.row(content))
+    }
 }
 
 impl<'w> Frame<'w> {
     pub fn new(wave: &'w mut Wave) -> Frame<'w> {
+        let mut scalars = [0; _];
+        scalars[..usize::from(SCC)].copy_from_slice(&wave.scalars);
+        scalars[usize::from(SCC)] = wave.scc.into();
         Frame {
-            scalars: wave.scalars,
+            scalars,
             vectors: Vec::new(),
-            scc: wave.scc,
             pc: wave.pc,
             halted: wave.halted,
             wave,
@@ -85,11 +116,12 @@ impl<'w> Frame<'w> {
         let new_rows = &layout.rows[self.vectors.len() / layout.halves..];
         self.vectors.reserve(new_rows.len() * layout.halves);
         for content in new_rows {
-            let stored = match content {
-                Content::Register(register) => self.wave.vectors.get(register),
-                Content::Scratch(_) => None,
+            let values = match content {
+                Content::Register(register) => self.wave.vectors.get(register).unwrap_or(&[0; _]),
+                Content::Constant(value) => &[*value; _],
+                Content::Source(_) | Content::Held(_) | Content::Discarded => &[0; _],
             };
-            let (halves, _) = stored.unwrap_or(&[0; _]).as_chunks();
+            let (halves, _) = values.as_chunks();
             self.vectors
                 .extend(halves[..layout.halves].iter().copied().map(Lanes));
         }
@@ -97,7 +129,9 @@ impl<'w> Frame<'w> {
 
     pub fn store(self, layout: &Layout) {
         let wave = self.wave;
-        (wave.scalars, wave.scc) = (self.scalars, self.scc);
+        wave.scalars
+            .copy_from_slice(&self.scalars[..usize::from(SCC)]);
+        wave.scc = self.scalars[usize::from(SCC)] != 0;
         (wave.pc, wave.halted) = (self.pc, self.halted);
         for (content, row) in layout.rows.iter().zip(self.vectors.chunks(layout.halves)) {
             if let Content::Register(register) = content {
@@ -107,12 +141,6 @@ impl<'w> Frame<'w> {
                 }
             }
         }
-    }
-
-    /// The bits of EXEC for one half of the wave.
-    #[inline(always)]
-    pub fn active_lanes(&self, half: usize) -> u32 {
-        self.scalars[usize::from(EXEC) + half]
     }
 }
 

@@ -2,6 +2,7 @@
 
 /// What a search for a bit gives when there is none.
 pub const NOT_FOUND: u32 = u32::MAX;
+pub const BYTE_SHIFTS: [u32; 4] = [0, 8, 16, 24];
 
 /// `width` ones from `offset` up, by the low five bits of each.
 #[inline(always)]
@@ -40,7 +41,7 @@ pub fn join(high: u32, low: u32) -> u64 {
 /// The word that starts at bit `count` of the pair, by the count's low five bits.
 #[inline(always)]
 pub fn align(high: u32, low: u32, count: u32) -> u32 {
-    (join(high, low) >> (count % 32)) as u32
+    low.wrapping_shr(count) | (high << 1).wrapping_shl(!count)
 }
 
 /// Counted from the top.

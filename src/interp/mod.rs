@@ -12,6 +12,8 @@ mod r600;
 mod relation;
 mod scalar;
 mod simd;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 use crate::codec::{Form, Inst, Isa};
@@ -24,8 +26,8 @@ use simd::Level;
 /// More would share a dispatch no better, and their registers would not stay in the L1 cache.
 const MOST_WAVES_IN_COHORT: usize = 16;
 
-/// Runs each wave until it halts or leaves the code, for at most `max_steps` instructions or R600
-/// groups. After a [`Stop`], the waves that met it are at the instruction that did not run.
+/// Runs each wave until it halts or leaves the code, for at most `max_steps` bundles. After
+/// a [`Stop`], the waves that met it are at the instruction that did not run.
 pub fn run(
     isa: &Isa,
     code: &[u8],
@@ -88,35 +90,37 @@ fn run_with(
 fn run_by_address(
     program: &mut Program<'_>,
     frames: &mut [Frame<'_>],
-    steps_left: u64,
+    budget: u64,
 ) -> Result<(), Stop> {
     frames.sort_unstable_by_key(|frame| frame.pc);
     frames
         .chunk_by_mut(|a, b| a.pc == b.pc)
-        .try_for_each(|cohort| run_cohort(program, cohort, steps_left))
+        .try_for_each(|cohort| run_cohort(program, cohort, budget))
 }
 
+/// `budget` is how many more bundles each wave may run.
 fn run_cohort(
     program: &mut Program<'_>,
     cohort: &mut [Frame<'_>],
-    mut steps_left: u64,
+    mut budget: u64,
 ) -> Result<(), Stop> {
     while !cohort[0].halted && program.contains(cohort[0].pc) {
-        if steps_left == 0 {
+        if budget == 0 {
             return Err(Stop::StepLimit);
         }
         let (block, layout) = program.block_at(cohort[0].pc)?;
-        let count = (block.steps.len() as u64).min(steps_left) as usize;
+        let bundles = budget.min(block.ends.len() as u64);
+        let end = &block.ends[bundles as usize - 1];
         for frame in cohort.iter_mut() {
             frame.load(layout);
-            frame.pc = block.ends[count - 1];
+            frame.pc = end.pc;
         }
-        for step in &block.steps[..count] {
+        for step in &block.steps[..end.steps] {
             step(cohort);
         }
-        steps_left -= count as u64;
+        budget -= bundles;
         if cohort[1..].iter().any(|frame| frame.pc != cohort[0].pc) {
-            return run_by_address(program, cohort, steps_left);
+            return run_by_address(program, cohort, budget);
         }
     }
     Ok(())

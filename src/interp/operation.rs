@@ -13,12 +13,14 @@ use crate::codec::{Argument, Inst, Isa, Operand};
 use crate::state::{Choices, Stop};
 
 /// The forms that do nothing beyond what their operands and modifiers show.
-const PLAIN_FORMS: [&str; 11] = [
-    "sop1", "sop2", "sopk", "sopc", "sopp", "vop1", "vop2", "vopc", "vop3", "op2", "op3",
+const PLAIN_FORMS: [&str; 15] = [
+    "sop1", "sop2", "sopk", "sopc", "sopp", "vop1", "vop2", "vopc", "vop3", "vopd_x", "vopd_y",
+    "vopd3_x", "vopd3_y", "op2", "op3",
 ];
 
-/// Gives [`Refusal::Opcode`] for the opcodes of other families.
-pub type Family = fn(&mut Operation<'_>) -> Result<Step, Refusal>;
+/// Emits an opcode's steps, or gives [`Refusal::Opcode`] if it is of another family.
+pub type Family = fn(&mut Operation<'_>) -> Translated;
+pub type Translated = Result<(), Refusal>;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -27,9 +29,14 @@ pub struct Context<'a> {
     pub level: Level,
 }
 
+/// The steps of one bundle.
+#[derive(Default)]
 pub struct Translation {
-    pub step: Step,
+    pub steps: SmallVec<[Step; 4]>,
+    /// The last step may jump or halt.
     pub ends_block: bool,
+    /// Results that wait for the rest of the bundle, each with the register that it is bound for.
+    held: Vec<(Row, Row)>,
 }
 
 /// What the interpreter does not model.
@@ -47,20 +54,19 @@ pub enum Refusal {
     Signature,
 }
 
-/// An instruction on its way to being a step.
+/// An instruction on its way to being steps.
 pub struct Operation<'a> {
     pub name: &'a str,
     pub inputs: SmallVec<[Argument<'a>; 4]>,
     pub outputs: SmallVec<[Argument<'a>; 2]>,
     pub level: Level,
     pub layout: &'a mut Layout,
-    /// The step may jump or halt.
-    pub ends_block: bool,
     modifiers: SmallVec<[&'a str; 2]>,
     context: Context<'a>,
     pc: u64,
-    /// In a group: the results so far, each with the register that it is bound for.
-    held: Option<&'a mut Vec<(Row, Row)>>,
+    is_alone: bool,
+    source_rows: usize,
+    translation: &'a mut Translation,
 }
 
 /// `insts` issue together, at `pc`.
@@ -70,49 +76,36 @@ pub fn translate(
     insts: &[Inst<'_>],
     pc: u64,
 ) -> Result<Translation, Stop> {
-    if let [inst] = insts {
-        return translate_one(context, layout, inst, pc, None);
-    }
-    let (mut steps, mut held) = (Vec::new(), Vec::new());
+    let mut translation = Translation::default();
     for inst in insts {
-        steps.push(translate_one(context, layout, inst, pc, Some(&mut held))?.step);
+        let operation = Operation {
+            name: inst.opcode(),
+            inputs: inst.inputs().collect(),
+            outputs: inst.outputs().collect(),
+            level: context.level,
+            layout,
+            modifiers: inst.modifiers().map(|(name, _)| name).collect(),
+            context,
+            pc,
+            is_alone: insts.len() == 1,
+            source_rows: 0,
+            translation: &mut translation,
+        };
+        operation.finish(&inst.form.name).map_err(|refusal| {
+            let mnemonic = &inst.form.opcode.mnemonic;
+            Stop::Unsupported(format!("{mnemonic}: the interpreter lacks {refusal}"))
+        })?;
     }
     // In order, since the fifth slot wins over another with its destination (Evergreen §4.9.2).
-    let commit = |(from, to)| vector::copy(context.level, layout, from, to);
-    steps.extend(held.into_iter().map(commit));
-    Ok(Translation {
-        step: Box::new(move |cohort| steps.iter().for_each(|step| step(cohort))),
-        ends_block: false,
-    })
-}
-
-fn translate_one(
-    context: Context<'_>,
-    layout: &mut Layout,
-    inst: &Inst<'_>,
-    pc: u64,
-    held: Option<&mut Vec<(Row, Row)>>,
-) -> Result<Translation, Stop> {
-    let operation = Operation {
-        name: inst.opcode(),
-        inputs: inst.inputs().collect(),
-        outputs: inst.outputs().collect(),
-        level: context.level,
-        layout,
-        ends_block: false,
-        modifiers: inst.modifiers().map(|(name, _)| name).collect(),
-        context,
-        pc,
-        held,
-    };
-    operation.finish(&inst.form.name).map_err(|refusal| {
-        let mnemonic = &inst.form.opcode.mnemonic;
-        Stop::Unsupported(format!("{mnemonic}: the interpreter lacks {refusal}"))
-    })
+    for (from, to) in translation.held.drain(..) {
+        let commit = |half| vector::copy(context.level, from, to, half);
+        translation.steps.extend((0..layout.halves).map(commit));
+    }
+    Ok(translation)
 }
 
 impl<'a> Operation<'a> {
-    fn finish(mut self, form: &str) -> Result<Translation, Refusal> {
+    fn finish(mut self, form: &str) -> Translated {
         let families: &[Family] = match self.name.split_at_checked(2) {
             Some(("s_", _)) => &scalar::FAMILIES,
             Some(("v_", _)) => &vector::FAMILIES,
@@ -120,17 +113,14 @@ impl<'a> Operation<'a> {
         };
         let mut attempts = families.iter().map(|family| family(&mut self));
         let known = attempts.find(|attempt| !matches!(attempt, Err(Refusal::Opcode)));
-        let step = known.unwrap_or(Err(Refusal::Opcode))?;
+        known.unwrap_or(Err(Refusal::Opcode))?;
         if !PLAIN_FORMS.contains(&form) {
             return Err(Refusal::Form(form.into()));
         }
         if let Some(modifier) = self.unclaimed_modifier() {
             return Err(Refusal::Modifier(modifier.into()));
         }
-        Ok(Translation {
-            step,
-            ends_block: self.ends_block,
-        })
+        Ok(())
     }
 
     fn unclaimed_modifier(&self) -> Option<&str> {
@@ -190,20 +180,30 @@ impl<'a> Operation<'a> {
         self
     }
 
-    /// Where a result for this register is written. In a group it is held back until all have read
-    /// their sources.
-    pub fn result_row(&mut self, register: u16) -> Row {
-        let row = self.layout.row(Content::Register(register));
-        let Some(held) = &mut self.held else {
-            return row;
-        };
-        let scratch = self.layout.row(Content::Scratch(1 + held.len()));
-        held.push((scratch, row));
-        scratch
+    pub fn emit(&mut self, step: Step) {
+        self.translation.steps.push(step);
     }
 
-    pub fn discard_row(&mut self) -> Row {
-        self.layout.row(Content::Scratch(0))
+    /// A row for an earlier step to leave a source in.
+    pub fn source_row(&mut self) -> Row {
+        self.source_rows += 1;
+        self.layout.row(Content::Source(self.source_rows))
+    }
+
+    /// Where a result for this register is written. In a bundle of several instructions it is held
+    /// back until all have read their sources.
+    pub fn result_row(&mut self, register: u16) -> Row {
+        let row = self.layout.row(Content::Register(register));
+        if self.is_alone {
+            return row;
+        }
+        let held = self.layout.row(Content::Held(self.translation.held.len()));
+        self.translation.held.push((held, row));
+        held
+    }
+
+    pub fn end_block(&mut self) {
+        self.translation.ends_block = true;
     }
 }
 

@@ -7,7 +7,7 @@ use crate::codec::DecodeError;
 use crate::state::Stop;
 
 /// A jump into a block starts a new one. This bounds how often an instruction is decoded.
-const MOST_STEPS_IN_BLOCK: usize = 128;
+const MOST_BUNDLES_IN_BLOCK: usize = 128;
 const WORD: u64 = 4;
 
 pub struct Program<'a> {
@@ -18,12 +18,19 @@ pub struct Program<'a> {
     blocks: Vec<Option<Box<Block>>>,
 }
 
-/// At least one step, of which only the last can jump or halt.
+/// At least one bundle, of which only the last can jump or halt.
 #[derive(Default)]
 pub struct Block {
     pub steps: Vec<Step>,
-    /// The address that follows each step.
-    pub ends: Vec<u64>,
+    /// For each bundle.
+    pub ends: Vec<End>,
+}
+
+pub struct End {
+    /// The address that follows the bundle.
+    pub pc: u64,
+    /// How many of the block's steps have run by then.
+    pub steps: usize,
 }
 
 impl<'a> Program<'a> {
@@ -63,15 +70,16 @@ impl<'a> Program<'a> {
     #[cold]
     fn decode_block(&mut self, mut pc: u64) -> Result<Box<Block>, Stop> {
         let mut block = Block::default();
-        while self.contains(pc) && block.steps.len() < MOST_STEPS_IN_BLOCK {
+        while self.contains(pc) && block.ends.len() < MOST_BUNDLES_IN_BLOCK {
             let (translation, size) = match self.decode(pc) {
                 Ok(decoded) => decoded,
-                Err(stop) if block.steps.is_empty() => return Err(stop),
+                Err(stop) if block.ends.is_empty() => return Err(stop),
                 Err(_) => break,
             };
             pc += size as u64;
-            block.steps.push(translation.step);
-            block.ends.push(pc);
+            block.steps.extend(translation.steps);
+            let steps = block.steps.len();
+            block.ends.push(End { pc, steps });
             if translation.ends_block {
                 break;
             }

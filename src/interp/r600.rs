@@ -2,12 +2,11 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
-use super::integer::{self, align, multiply_i24, multiply_u24};
-use super::operation::{Operation, Refusal};
-use super::simd::Step;
+use super::integer::{self, BYTE_SHIFTS, align, multiply_i24, multiply_u24};
+use super::operation::{Operation, Refusal, Translated};
 use super::vector::input::LaneIndex;
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
         "MOV" => op.lanewise(std::convert::identity::<u32>),
         "NOT_INT" => op.lanewise(u32::not),
@@ -77,8 +76,6 @@ pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
         _ => Err(Refusal::Opcode),
     }
 }
-
-const BYTE_SHIFTS: [u32; 4] = [0, 8, 16, 24];
 
 #[inline(always)]
 fn all_if(condition: bool) -> u32 {

@@ -9,7 +9,7 @@ use multiversion::target::match_target;
 
 use super::frame::Frame;
 
-/// An instruction or an R600 group, ready to run on a cohort.
+/// An instruction, or a part of one, ready to run on a cohort.
 pub type Step = Box<dyn Fn(&mut [Frame<'_>])>;
 
 pub trait Kernel: 'static {

@@ -4,10 +4,9 @@ use super::tested;
 use crate::interp::integer::{
     add_with_carry, multiply_high_signed, multiply_high_unsigned, subtract_with_borrow,
 };
-use crate::interp::operation::{Operation, Refusal};
-use crate::interp::simd::Step;
+use crate::interp::operation::{Operation, Refusal, Translated};
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
         "s_add_u32" => op.scalar(u32::overflowing_add),
         "s_sub_u32" => op.scalar(u32::overflowing_sub),
@@ -64,7 +63,7 @@ fn select(a: u64, b: u64, scc: bool) -> u64 {
 }
 
 /// The bits that are shifted out count towards the carry.
-fn shift_and_add(op: &mut Operation<'_>, count: u32) -> Result<Step, Refusal> {
+fn shift_and_add(op: &mut Operation<'_>, count: u32) -> Translated {
     op.scalar(move |a: u32, b: u32| {
         let sum = (u64::from(a) << count) + u64::from(b);
         (sum as u32, sum > u32::MAX.into())
@@ -72,7 +71,7 @@ fn shift_and_add(op: &mut Operation<'_>, count: u32) -> Result<Step, Refusal> {
 }
 
 /// Equal sources set SCC in the manuals of RDNA3.5 and CDNA3 and later, and clear it in the others.
-fn maximum<T: super::Integer + Ord>(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn maximum<T: super::Integer + Ord>(op: &mut Operation<'_>) -> Translated {
     let is_in_doubt = op.since("gfx11") || op.since("gfx942");
     let by_manual = op.since("gfx115") || op.since("gfx942");
     let on_tie = by_manual != (is_in_doubt && op.takes_freedom("max_tie"));

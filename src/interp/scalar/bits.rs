@@ -2,10 +2,9 @@
 
 use super::tested;
 use crate::interp::integer::{self, NOT_FOUND};
-use crate::interp::operation::{Operation, Refusal};
-use crate::interp::simd::Step;
+use crate::interp::operation::{Operation, Refusal, Translated};
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
         "s_and_b32" | "s_and_b64" => logic(op, |a, b| a & b),
         "s_or_b32" | "s_or_b64" => logic(op, |a, b| a | b),
@@ -56,15 +55,12 @@ pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     }
 }
 
-fn logic(op: &mut Operation<'_>, f: impl Fn(u64, u64) -> u64 + 'static) -> Result<Step, Refusal> {
+fn logic(op: &mut Operation<'_>, f: impl Fn(u64, u64) -> u64 + 'static) -> Translated {
     let all = u64::MAX >> (64 - op.width());
     op.scalar(move |a: u64, b: u64| tested(f(a, b) & all))
 }
 
-fn change_bit(
-    op: &mut Operation<'_>,
-    change: impl Fn(u64, u64) -> u64 + 'static,
-) -> Result<Step, Refusal> {
+fn change_bit(op: &mut Operation<'_>, change: impl Fn(u64, u64) -> u64 + 'static) -> Translated {
     let last = op.width() - 1;
     op.also_reading_destination()
         .scalar(move |index: u32, d: u64| change(d, 1 << (index & last)))

@@ -1,10 +1,9 @@
 //! Scalar compares. Vega §12.2 and §12.4, RDNA3 §16.2 and §16.4.
 
-use crate::interp::operation::{Operation, Refusal};
+use crate::interp::operation::{Operation, Refusal, Translated};
 use crate::interp::relation::Relation;
-use crate::interp::simd::Step;
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
         "s_bitcmp0_b32" | "s_bitcmp0_b64" => test_bit(op, 0),
         "s_bitcmp1_b32" | "s_bitcmp1_b64" => test_bit(op, 1),
@@ -12,12 +11,12 @@ pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     }
 }
 
-fn test_bit(op: &mut Operation<'_>, wanted: u64) -> Result<Step, Refusal> {
+fn test_bit(op: &mut Operation<'_>, wanted: u64) -> Translated {
     let last = op.width() - 1;
     op.scalar(move |a: u64, index: u32| a >> (index & last) & 1 == wanted)
 }
 
-fn compare(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn compare(op: &mut Operation<'_>) -> Translated {
     let (stem, relation, ty) = Relation::in_name(op.name).ok_or(Refusal::Opcode)?;
     match (stem, ty) {
         ("s_cmp", "i32") => op.scalar(move |a: i32, b: i32| relation.holds(a, b)),

@@ -1,11 +1,10 @@
 //! The opcodes that combine a mask with EXEC. Vega §12.3, RDNA3 §6.7.
 
 use crate::codec::Operand;
-use crate::interp::operation::{Operation, Refusal, implied};
-use crate::interp::simd::Step;
+use crate::interp::operation::{Operation, Refusal, Translated, implied};
 use crate::state::EXEC;
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name.rsplit_once('_') {
         Some(("s_and_saveexec", _)) => save(op, |a, exec| a & exec),
         Some(("s_or_saveexec", _)) => save(op, |a, exec| a | exec),
@@ -23,16 +22,13 @@ pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     }
 }
 
-fn save(op: &mut Operation<'_>, f: impl Fn(u64, u64) -> u64 + 'static) -> Result<Step, Refusal> {
+fn save(op: &mut Operation<'_>, f: impl Fn(u64, u64) -> u64 + 'static) -> Translated {
     update(op, move |a, exec| [exec, f(a, exec)])
 }
 
 /// `f` gives the destination and then EXEC, which wins if it is the destination too. The pseudocode
 /// of RDNA3 §16.3 has the other order, against its own text.
-fn update(
-    op: &mut Operation<'_>,
-    f: impl Fn(u64, u64) -> [u64; 2] + 'static,
-) -> Result<Step, Refusal> {
+fn update(op: &mut Operation<'_>, f: impl Fn(u64, u64) -> [u64; 2] + 'static) -> Translated {
     let exec = implied(Operand::Scalar(EXEC), op.width());
     let all = u64::MAX >> (64 - op.width());
     op.also_reading(exec)

@@ -10,9 +10,8 @@ pub mod operand;
 
 use smallvec::SmallVec;
 
-use super::frame::Frame;
-use super::operation::{Family, Operation, Refusal, implied};
-use super::simd::Step;
+use super::frame::{Frame, SCC};
+use super::operation::{Family, Operation, Refusal, Translated, implied};
 use crate::codec::Operand;
 use operand::{Destination, Source, Word};
 
@@ -69,7 +68,7 @@ impl Results for bool {
 
     #[inline(always)]
     fn write(self, []: &[Destination; 0], frame: &mut Frame<'_>) {
-        frame.scc = self;
+        frame.scalars[usize::from(SCC)] = self.into();
     }
 }
 
@@ -88,7 +87,7 @@ impl<T: Integer> Results for (T, bool) {
     #[inline(always)]
     fn write(self, [to]: &[Destination; 1], frame: &mut Frame<'_>) {
         to.write(frame, self.0.to_bits());
-        frame.scc = self.1;
+        frame.scalars[usize::from(SCC)] = self.1.into();
     }
 }
 
@@ -99,33 +98,39 @@ impl<T: Integer> Results for (T, T, bool) {
     fn write(self, [first, second]: &[Destination; 2], frame: &mut Frame<'_>) {
         first.write(frame, self.0.to_bits());
         second.write(frame, self.1.to_bits());
-        frame.scc = self.2;
+        frame.scalars[usize::from(SCC)] = self.2.into();
     }
 }
 
 impl Operation<'_> {
-    /// The step that applies `function` once in each wave.
-    fn scalar<Inputs, const N: usize>(
-        &mut self,
-        function: impl Function<Inputs, N>,
-    ) -> Result<Step, Refusal> {
+    /// Applies `function` once in each wave.
+    fn scalar<Inputs, const N: usize>(&mut self, function: impl Function<Inputs, N>) -> Translated {
         let (sources, destinations) = (self.scalar_sources::<N>()?, self.scalar_destinations()?);
-        Ok(for_each_wave(move |frame| {
+        self.for_each_wave(move |frame| {
             let mut inputs = [0; N];
             for (input, source) in inputs.iter_mut().zip(&sources) {
                 *input = source.read(frame);
             }
             function.apply(inputs).write(&destinations, frame);
-        }))
+        });
+        Ok(())
     }
 
-    fn scalar_sources<const N: usize>(&self) -> Result<[Source; N], Refusal> {
-        let mut sources = [Source::Constant(0); N];
+    fn for_each_wave(&mut self, action: impl Fn(&mut Frame<'_>) + 'static) {
+        self.emit(Box::new(move |cohort| {
+            for frame in cohort {
+                action(frame);
+            }
+        }));
+    }
+
+    fn scalar_sources<const N: usize>(&mut self) -> Result<[Source; N], Refusal> {
+        let mut sources = [Source::constant(0); N];
         if self.inputs.len() != N {
             return Err(Refusal::Signature);
         }
-        for (source, input) in sources.iter_mut().zip(&self.inputs) {
-            *source = Source::new(input, self.wave_size())?;
+        for (source, input) in sources.iter_mut().zip(self.inputs.clone()) {
+            *source = Source::new(&input, self)?;
         }
         Ok(sources)
     }
@@ -145,10 +150,6 @@ impl Operation<'_> {
     fn also_reading_scc(&mut self) -> &mut Self {
         self.also_reading(implied(Operand::Scc, 1))
     }
-}
-
-fn for_each_wave(action: impl Fn(&mut Frame<'_>) + 'static) -> Step {
-    Box::new(move |cohort| cohort.iter_mut().for_each(&action))
 }
 
 /// The result, with SCC set unless it is zero.

@@ -1,34 +1,21 @@
 //! Operands that have one value for the whole wave.
 
 use crate::codec::{Argument, Operand};
-use crate::interp::frame::Frame;
-use crate::interp::operation::Refusal;
+use crate::interp::frame::{DISCARDED, EXECZ, Frame, SCC, VCCZ, ZERO};
+use crate::interp::integer::join;
+use crate::interp::operation::{Operation, Refusal};
 use crate::state::{EXEC, VCC};
 
-/// Few enough cases to be told apart by branches: a jump table would cost as much as a dispatch.
+/// Two words of [`Frame::scalars`] and a constant, of which all but what the operand names are 0.
 #[derive(Clone, Copy)]
-pub enum Source {
-    Registers(Registers),
-    Constant(u64),
-    Flag(Flag),
+pub struct Source {
+    words: [u8; 2],
+    constant: u64,
 }
 
 #[derive(Clone, Copy)]
-pub enum Destination {
-    Registers(Registers),
-    Null,
-}
-
-#[derive(Clone, Copy)]
-pub struct Registers {
-    first: u8,
-    is_pair: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Flag {
-    Scc,
-    IsZero(Registers),
+pub struct Destination {
+    words: [u8; 2],
 }
 
 /// A type that an operand can be read as. One narrower than the operand takes its low bits, and a
@@ -69,84 +56,101 @@ impl Word for bool {
 }
 
 impl Source {
-    pub fn new(argument: &Argument<'_>, wave_size: u32) -> Result<Source, Refusal> {
-        let is_zero = |first| {
-            Ok(Source::Flag(Flag::IsZero(Registers::new(
-                first, wave_size,
-            )?)))
-        };
-        match argument.operand {
-            Operand::Scalar(first) => Registers::new(first, argument.bits).map(Source::Registers),
-            Operand::Constant(value) => Ok(Source::Constant(value)),
-            Operand::Null => Ok(Source::Constant(0)),
-            Operand::Scc => Ok(Source::Flag(Flag::Scc)),
-            Operand::Vccz => is_zero(VCC),
-            Operand::Execz => is_zero(EXEC),
-            other => Err(other.into()),
+    pub fn new(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Source, Refusal> {
+        Ok(match argument.operand {
+            Operand::Scalar(first) => Source::words(registers(first, argument.bits, ZERO)?),
+            Operand::Constant(value) => Source::constant(value),
+            Operand::Null => Source::constant(0),
+            Operand::Scc => Source::words([SCC, ZERO]),
+            Operand::Vccz => Source::is_zero(VCC, VCCZ, op),
+            Operand::Execz => Source::is_zero(EXEC, EXECZ, op),
+            other => return Err(other.into()),
+        })
+    }
+
+    pub fn constant(constant: u64) -> Source {
+        let words = [ZERO; 2];
+        Source { words, constant }
+    }
+
+    /// VCC or EXEC, with a bit for each lane that the wave has.
+    pub fn lane_mask(first: u8, wave_size: u32) -> Source {
+        Source::words([first, if wave_size == 64 { first + 1 } else { ZERO }])
+    }
+
+    pub fn words(words: [u8; 2]) -> Source {
+        Source { words, constant: 0 }
+    }
+
+    fn is_zero(mask: u8, flag: u8, op: &mut Operation<'_>) -> Source {
+        let mask = Source::lane_mask(mask, op.wave_size());
+        op.for_each_wave(move |frame| {
+            frame.scalars[usize::from(flag)] = (mask.read(frame) == 0).into();
+        });
+        Source::words([flag, ZERO])
+    }
+
+    /// Only its lower (0) or upper (1) word.
+    pub fn word(self, index: usize) -> Source {
+        Source {
+            words: [self.words[index], ZERO],
+            constant: self.constant >> (32 * index) & u64::from(u32::MAX),
         }
+    }
+
+    pub fn as_constant(&self) -> Option<u64> {
+        (self.words == [ZERO; 2]).then_some(self.constant)
     }
 
     #[inline(always)]
     pub fn read(&self, frame: &Frame<'_>) -> u64 {
-        match self {
-            Source::Registers(registers) => registers.read(frame),
-            Source::Constant(value) => *value,
-            Source::Flag(Flag::Scc) => frame.scc.into(),
-            Source::Flag(Flag::IsZero(mask)) => (mask.read(frame) == 0).into(),
-        }
+        let [low, high] = self.words;
+        join(
+            frame.scalars[usize::from(high)],
+            frame.scalars[usize::from(low)],
+        ) | self.constant
     }
 }
 
 impl Destination {
+    pub const NULL: Destination = Destination {
+        words: [DISCARDED; 2],
+    };
+
     pub fn new(argument: &Argument<'_>) -> Result<Destination, Refusal> {
         match argument.operand {
             Operand::Scalar(first) => {
-                Registers::new(first, argument.bits).map(Destination::Registers)
+                registers(first, argument.bits, DISCARDED).map(|words| Destination { words })
             }
-            Operand::Null => Ok(Destination::Null),
+            Operand::Null => Ok(Destination::NULL),
             other => Err(other.into()),
         }
     }
 
+    /// Only its lower (0) or upper (1) word.
+    pub fn word(self, index: usize) -> Destination {
+        let words = [self.words[index], DISCARDED];
+        Destination { words }
+    }
+
+    #[inline(always)]
+    pub fn write_word(&self, frame: &mut Frame<'_>, value: u32) {
+        frame.scalars[usize::from(self.words[0])] = value;
+    }
+
     #[inline(always)]
     pub fn write(&self, frame: &mut Frame<'_>, value: u64) {
-        match self {
-            Destination::Registers(registers) => registers.write(frame, value),
-            Destination::Null => {}
-        }
+        let [low, high] = self.words;
+        frame.scalars[usize::from(low)] = value as u32;
+        frame.scalars[usize::from(high)] = (value >> 32) as u32;
     }
 }
 
-impl Registers {
-    fn new(first: u8, bits: u32) -> Result<Registers, Refusal> {
-        let is_pair = bits > 32;
-        if bits > 64 || first > EXEC + 1 - u8::from(is_pair) {
-            return Err(Refusal::Signature);
-        }
-        Ok(Registers { first, is_pair })
-    }
-
-    #[inline(always)]
-    fn read(self, frame: &Frame<'_>) -> u64 {
-        let word = |offset| u64::from(frame.scalars[self.index(offset)]);
-        if self.is_pair {
-            word(0) | word(1) << 32
-        } else {
-            word(0)
-        }
-    }
-
-    #[inline(always)]
-    fn write(self, frame: &mut Frame<'_>, value: u64) {
-        frame.scalars[self.index(0)] = value as u32;
-        if self.is_pair {
-            frame.scalars[self.index(1)] = (value >> 32) as u32;
-        }
-    }
-
-    /// `new` saw that it is in range. The remainder only spares a bounds check.
-    #[inline(always)]
-    fn index(self, offset: usize) -> usize {
-        (usize::from(self.first) + offset) % 128
+/// `absent` stands for the upper word of an operand that has only one.
+fn registers(first: u8, bits: u32, absent: u8) -> Result<[u8; 2], Refusal> {
+    match bits {
+        ..=32 if first < SCC => Ok([first, absent]),
+        64 if first < SCC && first.is_multiple_of(2) => Ok([first, first + 1]),
+        _ => Err(Refusal::Signature),
     }
 }

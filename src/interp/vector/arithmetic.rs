@@ -4,10 +4,9 @@
 
 use crate::codec::Operand;
 use crate::interp::integer::{self, add_with_carry, subtract_with_borrow};
-use crate::interp::operation::{Operation, Refusal, implied};
-use crate::interp::simd::Step;
+use crate::interp::operation::{Operation, Refusal, Translated, implied};
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     let name = op.name;
     match name {
         "v_add_nc_u32" if op.claim("clamp") => op.lanewise(u32::saturating_add),
@@ -71,7 +70,7 @@ impl Operation<'_> {
     }
 }
 
-fn subtract(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn subtract(op: &mut Operation<'_>) -> Translated {
     if op.claim("clamp") {
         op.lanewise(u32::saturating_sub)
     } else {
@@ -79,7 +78,7 @@ fn subtract(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     }
 }
 
-fn add_carrying(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn add_carrying(op: &mut Operation<'_>) -> Translated {
     let clamps = op.claim("clamp");
     op.lanewise(move |a: u32, b: u32, carry: bool| {
         let (sum, carry) = add_with_carry(a, b, carry);
@@ -87,7 +86,7 @@ fn add_carrying(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     })
 }
 
-fn subtract_borrowing(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn subtract_borrowing(op: &mut Operation<'_>) -> Translated {
     let clamps = op.claim("clamp");
     op.lanewise(move |a: u32, b: u32, borrow: bool| {
         let (difference, borrow) = subtract_with_borrow(a, b, borrow);
@@ -95,7 +94,7 @@ fn subtract_borrowing(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     })
 }
 
-fn multiply_add_u24(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn multiply_add_u24(op: &mut Operation<'_>) -> Translated {
     if !op.claim("clamp") {
         return op.lanewise(integer::multiply_add_u24);
     }
@@ -105,7 +104,7 @@ fn multiply_add_u24(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     })
 }
 
-fn multiply_add_i24(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn multiply_add_i24(op: &mut Operation<'_>) -> Translated {
     if !op.claim("clamp") {
         return op.lanewise(integer::multiply_add_i24);
     }
@@ -115,7 +114,7 @@ fn multiply_add_i24(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     })
 }
 
-fn multiply_add_u64(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn multiply_add_u64(op: &mut Operation<'_>) -> Translated {
     let clamps = op.claim("clamp");
     op.lanewise(move |a: u32, b: u32, c: u64| {
         let sum = (u64::from(a) * u64::from(b)).wrapping_add(c);
@@ -125,7 +124,7 @@ fn multiply_add_u64(op: &mut Operation<'_>) -> Result<Step, Refusal> {
 }
 
 /// The mask gets bit 64 of the exact sum, which is its sign.
-fn multiply_add_i64(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn multiply_add_i64(op: &mut Operation<'_>) -> Translated {
     let clamps = op.claim("clamp");
     op.lanewise(move |a: i32, b: i32, c: i64| {
         let product = i64::from(a) * i64::from(b);

@@ -1,19 +1,19 @@
 //! Vector moves, logic, shifts, fields and bit counts. Vega §12.7, §12.8 and §12.12, RDNA3 §16.7,
 //! §16.8 and §16.12.
 
+use std::hint::select_unpredictable;
 use std::mem::take;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use super::input::LaneIndex;
-use crate::interp::integer::{self, align, join};
-use crate::interp::operation::{Operation, Refusal};
-use crate::interp::simd::Step;
+use crate::interp::integer::{self, BYTE_SHIFTS, align};
+use crate::interp::operation::{Operation, Refusal, Translated};
 
 const SIGN: u32 = 1 << 31;
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
-        "v_nop" => Ok(Box::new(|_| {})),
+        "v_nop" => Ok(()),
         "v_mov_b32" => op.lanewise(std::convert::identity::<u32>),
         "v_cndmask_b32" => select(op),
 
@@ -54,13 +54,16 @@ pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
     }
 }
 
-fn select(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+fn select(op: &mut Operation<'_>) -> Translated {
     let [first, second] = [0, 1].map(|index| claim_sign_modifiers(op, index));
-    op.lanewise(move |a: u32, b: u32, bit: bool| if bit { second(b) } else { first(a) })
+    op.lanewise(move |a: u32, b: u32, bit: bool| select_unpredictable(bit, second(b), first(a)))
 }
 
 /// `abs` and then `neg`, on the sign bit alone.
-fn claim_sign_modifiers(op: &mut Operation<'_>, index: usize) -> impl Fn(u32) -> u32 + use<> {
+fn claim_sign_modifiers(
+    op: &mut Operation<'_>,
+    index: usize,
+) -> impl Fn(u32) -> u32 + Copy + use<> {
     let input = op.inputs.get_mut(index);
     let flags = input.map_or([false; 2], |input| {
         [take(&mut input.abs), take(&mut input.neg)]
@@ -70,7 +73,7 @@ fn claim_sign_modifiers(op: &mut Operation<'_>, index: usize) -> impl Fn(u32) ->
 }
 
 /// The source holds a bit for each lane from `first` up.
-fn count_below_lane(op: &mut Operation<'_>, first: u32) -> Result<Step, Refusal> {
+fn count_below_lane(op: &mut Operation<'_>, first: u32) -> Translated {
     op.also_reading_lane()
         .lanewise(move |a: u32, start: u32, LaneIndex(lane)| {
             integer::count_below(a, lane.saturating_sub(first)).wrapping_add(start)
@@ -79,17 +82,22 @@ fn count_below_lane(op: &mut Operation<'_>, first: u32) -> Result<Step, Refusal>
 
 #[inline(always)]
 fn permute(high: u32, low: u32, selectors: u32) -> u32 {
-    let pair = join(high, low);
     let mut result = 0;
-    for shift in [0, 8, 16, 24] {
-        let byte = match selectors >> shift & 0xff {
-            index @ 0..8 => (pair >> (8 * index)) as u8,
-            // The sign of one of the four 16-bit halves.
-            index @ 8..12 => 0xff * (pair >> (16 * (index - 8) + 15) & 1) as u8,
-            12 => 0,
-            _ => 0xff,
-        };
-        result |= u32::from(byte) << shift;
+    for shift in BYTE_SHIFTS {
+        result |= permuted_byte(high, low, selectors >> shift & 0xff) << shift;
     }
     result
+}
+
+/// 0 to 7 pick a byte, 8 to 11 the sign of an odd byte, 12 gives 0 and the rest give 0xff.
+#[inline(always)]
+fn permuted_byte(high: u32, low: u32, selector: u32) -> u32 {
+    let index = if selector < 8 {
+        selector
+    } else {
+        2 * (selector % 4) + 1
+    };
+    let byte = select_unpredictable(index < 4, low, high) >> (8 * (index % 4)) & 0xff;
+    let is_filled = (selector > 12) | ((selector < 12) & (byte >= 0x80));
+    select_unpredictable(selector < 8, byte, 0xff * u32::from(is_filled))
 }

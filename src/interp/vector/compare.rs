@@ -1,12 +1,11 @@
 //! Vector integer compares. Vega §12.9, RDNA3 §16.9.
 
 use crate::codec::Operand;
-use crate::interp::operation::{Operation, Refusal};
+use crate::interp::operation::{Operation, Refusal, Translated};
 use crate::interp::relation::Relation;
-use crate::interp::simd::Step;
 use crate::state::EXEC;
 
-pub fn translate(op: &mut Operation<'_>) -> Result<Step, Refusal> {
+pub fn translate(op: &mut Operation<'_>) -> Translated {
     let (stem, relation, ty) = Relation::in_name(op.name).ok_or(Refusal::Opcode)?;
     match stem {
         "v_cmp" => {}

@@ -1,73 +1,65 @@
 //! How a lane's sources are read, by their Rust types.
+//!
+//! A kernel reads only rows, which keeps it small and free of branches. A constant has a row of its
+//! own, and a scalar is spread over one by a step that runs first.
 
+use super::lane_bits;
 use crate::codec::{Argument, Operand};
 use crate::interp::frame::{Content, Frame, LANES, Lanes, Row};
 use crate::interp::integer::join;
 use crate::interp::operation::{Operation, Refusal};
 use crate::interp::scalar::operand::{Source, Word};
+use crate::interp::simd::Kernel;
 
 /// A parameter of an opcode's closure. A `bool` is the lane's bit of a mask.
 pub trait Input: Sized + 'static {
     /// Where it comes from.
-    type Origin: 'static;
-    /// Room for a scalar's copies, one for each lane.
-    type Spare: Default;
+    type Origin: Copy + 'static;
     /// Its values in half a wave.
     type Half<'a>: Copy;
 
     fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Self::Origin, Refusal>;
-
-    fn fetch<'a>(
-        origin: &'a Self::Origin,
-        frame: &'a Frame<'_>,
-        half: usize,
-        spare: &'a mut Self::Spare,
-    ) -> Self::Half<'a>;
-
+    /// The part of it that one half of the wave reads.
+    fn in_half(origin: Self::Origin, half: usize) -> Self::Origin;
+    fn fetch<'a>(origin: Self::Origin, frame: &'a Frame<'_>) -> Self::Half<'a>;
     fn lane(values: Self::Half<'_>, lane: usize) -> Self;
-}
-
-/// Where 32 bits of a source come from.
-pub enum WordOrigin {
-    Row(Row),
-    Constant(Box<Lanes>),
-    Scalar { source: Source, shift: u8 },
 }
 
 /// The lane's own number, from 0 to 63. Its argument is only a placeholder.
 pub struct LaneIndex(pub u32);
 
-impl WordOrigin {
-    fn new(argument: &Argument<'_>, word: u8, op: &mut Operation<'_>) -> Result<Self, Refusal> {
-        if let Operand::Vector(first) = argument.operand {
-            let register = Content::Register(first + u16::from(word));
-            return Ok(WordOrigin::Row(op.layout.row(register)));
-        }
-        let shift = 32 * word;
-        Ok(match Source::new(argument, op.wave_size())? {
-            Source::Constant(value) => {
-                WordOrigin::Constant(Box::new(Lanes([(value >> shift) as u32; LANES])))
-            }
-            source => WordOrigin::Scalar { source, shift },
-        })
-    }
+/// One word of a scalar, into every lane of half a row.
+struct Spread {
+    source: Source,
+    row: Row,
+}
 
-    /// Every kind ends as lanes in memory, so that one copy of a kernel serves them all.
+impl Kernel for Spread {
     #[inline(always)]
-    fn fetch<'a>(
-        &'a self,
-        frame: &'a Frame<'_>,
-        half: usize,
-        spare: &'a mut Option<Lanes>,
-    ) -> &'a Lanes {
-        match self {
-            WordOrigin::Row(row) => &frame.vectors[row.0 + half],
-            WordOrigin::Constant(lanes) => lanes,
-            WordOrigin::Scalar { source, shift } => {
-                spare.insert(Lanes([(source.read(frame) >> shift) as u32; LANES]))
-            }
+    fn run(&self, cohort: &mut [Frame<'_>]) {
+        for frame in cohort {
+            frame.vectors[self.row.0] = Lanes([self.source.read(frame) as u32; LANES]);
         }
     }
+}
+
+/// The row that will hold the lower (0) or upper (1) word of a source.
+fn row_of(argument: &Argument<'_>, word: u16, op: &mut Operation<'_>) -> Result<Row, Refusal> {
+    if let Operand::Vector(first) = argument.operand {
+        return Ok(op.layout.row(Content::Register(first + word)));
+    }
+    let source = Source::new(argument, op)?.word(word.into());
+    if let Some(value) = source.as_constant()
+        && let Some(row) = op.layout.constant_row(value as u32)
+    {
+        return Ok(row);
+    }
+    let whole = op.source_row();
+    for half in 0..op.layout.halves {
+        let row = whole.in_half(half);
+        op.emit(op.level.compile(Spread { source, row }));
+    }
+    Ok(whole)
 }
 
 /// A source may be wider than the part of it that is used, but not narrower.
@@ -81,23 +73,21 @@ fn require_bits(argument: &Argument<'_>, bits: u32) -> Result<(), Refusal> {
 macro_rules! one_register {
     ($($ty:ty),*) => {$(
         impl Input for $ty {
-            type Origin = WordOrigin;
-            type Spare = Option<Lanes>;
+            type Origin = Row;
             type Half<'a> = &'a Lanes;
 
-            fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<WordOrigin, Refusal> {
+            fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Row, Refusal> {
                 require_bits(argument, Self::BITS)?;
-                WordOrigin::new(argument, 0, op)
+                row_of(argument, 0, op)
+            }
+
+            fn in_half(row: Row, half: usize) -> Row {
+                row.in_half(half)
             }
 
             #[inline(always)]
-            fn fetch<'a>(
-                origin: &'a WordOrigin,
-                frame: &'a Frame<'_>,
-                half: usize,
-                spare: &'a mut Option<Lanes>,
-            ) -> &'a Lanes {
-                origin.fetch(frame, half, spare)
+            fn fetch<'a>(row: Row, frame: &'a Frame<'_>) -> &'a Lanes {
+                &frame.vectors[row.0]
             }
 
             #[inline(always)]
@@ -111,23 +101,21 @@ macro_rules! one_register {
 macro_rules! two_registers {
     ($($ty:ty),*) => {$(
         impl Input for $ty {
-            type Origin = [WordOrigin; 2];
-            type Spare = [Option<Lanes>; 2];
+            type Origin = [Row; 2];
             type Half<'a> = [&'a Lanes; 2];
 
-            fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Self::Origin, Refusal> {
+            fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<[Row; 2], Refusal> {
                 require_bits(argument, Self::BITS)?;
-                Ok([WordOrigin::new(argument, 0, op)?, WordOrigin::new(argument, 1, op)?])
+                Ok([row_of(argument, 0, op)?, row_of(argument, 1, op)?])
+            }
+
+            fn in_half(rows: [Row; 2], half: usize) -> [Row; 2] {
+                rows.map(|row| row.in_half(half))
             }
 
             #[inline(always)]
-            fn fetch<'a>(
-                [low, high]: &'a Self::Origin,
-                frame: &'a Frame<'_>,
-                half: usize,
-                [spare_low, spare_high]: &'a mut Self::Spare,
-            ) -> [&'a Lanes; 2] {
-                [low.fetch(frame, half, spare_low), high.fetch(frame, half, spare_high)]
+            fn fetch<'a>([low, high]: [Row; 2], frame: &'a Frame<'_>) -> Self::Half<'a> {
+                [u32::fetch(low, frame), u32::fetch(high, frame)]
             }
 
             #[inline(always)]
@@ -143,39 +131,46 @@ two_registers!(u64, i64);
 
 impl Input for bool {
     type Origin = Source;
-    type Spare = ();
-    type Half<'a> = u32;
+    type Half<'a> = (u32, &'a Lanes);
 
     fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Source, Refusal> {
         if !argument.is_lane_mask {
             return Err(Refusal::Signature);
         }
-        Source::new(argument, op.wave_size())
+        Source::new(argument, op)
+    }
+
+    fn in_half(mask: Source, half: usize) -> Source {
+        mask.word(half)
     }
 
     #[inline(always)]
-    fn fetch(origin: &Source, frame: &Frame<'_>, half: usize, (): &mut ()) -> u32 {
-        (origin.read(frame) >> (LANES * half)) as u32
+    fn fetch<'a>(mask: Source, frame: &'a Frame<'_>) -> (u32, &'a Lanes) {
+        (mask.read(frame) as u32, lane_bits())
     }
 
     #[inline(always)]
-    fn lane(mask: u32, lane: usize) -> bool {
-        mask & 1 << lane != 0
+    fn lane((mask, bits): (u32, &Lanes), lane: usize) -> bool {
+        mask & bits[lane] != 0
     }
 }
 
 impl Input for LaneIndex {
-    type Origin = ();
-    type Spare = ();
+    /// The number of the first lane.
+    type Origin = u32;
     type Half<'a> = u32;
 
-    fn origin(_: &Argument<'_>, _: &mut Operation<'_>) -> Result<(), Refusal> {
-        Ok(())
+    fn origin(_: &Argument<'_>, _: &mut Operation<'_>) -> Result<u32, Refusal> {
+        Ok(0)
+    }
+
+    fn in_half(first: u32, half: usize) -> u32 {
+        first + (LANES * half) as u32
     }
 
     #[inline(always)]
-    fn fetch((): &(), _: &Frame<'_>, half: usize, (): &mut ()) -> u32 {
-        (LANES * half) as u32
+    fn fetch(first: u32, _: &Frame<'_>) -> u32 {
+        first
     }
 
     #[inline(always)]

@@ -1,5 +1,8 @@
 //! Vector opcodes. An entry is a closure from one lane's sources to its results, in the order of
 //! the text. Its types say how the operands are read and written, and the compiler vectorises it.
+//!
+//! A wave64 takes a step for each half. Neither half sees what the other writes: scalar sources are
+//! read before both, and each has its own word of every mask.
 
 mod arithmetic;
 mod bits;
@@ -7,31 +10,33 @@ mod compare;
 pub mod input;
 mod output;
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 
-use super::frame::{Frame, LANES, Layout, Row};
-use super::operation::{Family, Operation, Refusal, implied};
+use super::frame::{Frame, LANES, Lanes, Row};
+use super::operation::{Family, Operation, Refusal, Translated, implied};
 use super::simd::{Kernel, Level, Step};
 use crate::codec::{Argument, Operand};
-use input::{Input, WordOrigin};
+use input::Input;
 use output::{Destinations, Output, Results};
 
 pub const FAMILIES: [Family; 3] = [arithmetic::translate, bits::translate, compare::translate];
 
 /// A closure whose parameters have the types `Inputs`.
-pub trait Function<Inputs>: 'static {
+pub trait Function<Inputs>: Copy + 'static {
     type Origins: 'static;
     type Output: Output;
 
     fn origins(op: &mut Operation<'_>) -> Result<Self::Origins, Refusal>;
-    fn apply(&self, origins: &Self::Origins, frame: &Frame<'_>, half: usize) -> Results;
+    fn in_half(origins: &Self::Origins, half: usize) -> Self::Origins;
+    fn apply(&self, origins: &Self::Origins, frame: &Frame<'_>) -> Results;
 }
 
 macro_rules! function_of {
-    ($($input:ident $spare:ident $ty:ident),*) => {
+    ($($input:ident $ty:ident),*) => {
         impl<F, R: Output, $($ty: Input),*> Function<($($ty,)*)> for F
         where
-            F: Fn($($ty),*) -> R + 'static,
+            F: Fn($($ty),*) -> R + Copy + 'static,
         {
             type Origins = ($($ty::Origin,)*);
             type Output = R;
@@ -43,12 +48,13 @@ macro_rules! function_of {
                 Ok(($($ty::origin(&$input, op)?,)*))
             }
 
+            fn in_half(($($input,)*): &Self::Origins, half: usize) -> Self::Origins {
+                ($($ty::in_half(*$input, half),)*)
+            }
+
             #[inline(always)]
-            fn apply(&self, ($($input,)*): &Self::Origins, frame: &Frame<'_>, half: usize) -> Results {
-                $(
-                    let mut $spare = $ty::Spare::default();
-                    let $input = $ty::fetch($input, frame, half, &mut $spare);
-                )*
+            fn apply(&self, ($($input,)*): &Self::Origins, frame: &Frame<'_>) -> Results {
+                $(let $input = $ty::fetch(*$input, frame);)*
                 let mut results = Results::new();
                 for lane in 0..LANES {
                     results.set(lane, self($($ty::lane($input, lane)),*));
@@ -59,15 +65,15 @@ macro_rules! function_of {
     };
 }
 
-function_of!(a spare_a A);
-function_of!(a spare_a A, b spare_b B);
-function_of!(a spare_a A, b spare_b B, c spare_c C);
+function_of!(a A);
+function_of!(a A, b B);
+function_of!(a A, b B, c C);
 
+/// A function on half a wave.
 struct Lanewise<F: Function<Inputs>, Inputs> {
     function: F,
     origins: F::Origins,
     destinations: Destinations,
-    is_wave64: bool,
     inputs: PhantomData<Inputs>,
 }
 
@@ -75,36 +81,33 @@ impl<F: Function<Inputs>, Inputs: 'static> Kernel for Lanewise<F, Inputs> {
     #[inline(always)]
     fn run(&self, cohort: &mut [Frame<'_>]) {
         for frame in cohort {
-            // The mask is written last: its register may be EXEC, or a source of the upper half.
-            let mut mask = 0;
-            for half in 0..1 + usize::from(self.is_wave64) {
-                let results = self.function.apply(&self.origins, frame, half);
-                let bits = self
-                    .destinations
-                    .write_half::<F::Output>(frame, half, &results);
-                mask |= u64::from(bits) << (LANES * half);
-            }
-            if F::Output::HAS_MASK {
-                self.destinations.write_mask(frame, mask);
-            }
+            let results = self.function.apply(&self.origins, frame);
+            self.destinations.write::<F::Output>(frame, &results);
+        }
+    }
+}
+
+impl<F: Function<Inputs>, Inputs: 'static> Lanewise<F, Inputs> {
+    fn new(function: F, origins: &F::Origins, destinations: &Destinations, half: usize) -> Self {
+        Lanewise {
+            function,
+            origins: F::in_half(origins, half),
+            destinations: destinations.in_half(half),
+            inputs: PhantomData,
         }
     }
 }
 
 impl Operation<'_> {
-    /// The step that applies `function` in each active lane.
-    pub fn lanewise<F: Function<Inputs>, Inputs: 'static>(
-        &mut self,
-        function: F,
-    ) -> Result<Step, Refusal> {
-        let kernel = Lanewise {
-            function,
-            origins: F::origins(self)?,
-            destinations: Destinations::new(self, F::Output::WORDS, F::Output::HAS_MASK)?,
-            is_wave64: self.layout.halves == 2,
-            inputs: PhantomData,
-        };
-        Ok(self.level.compile(kernel))
+    /// Applies `function` in each active lane.
+    pub fn lanewise<F: Function<Inputs>, Inputs: 'static>(&mut self, function: F) -> Translated {
+        let origins = F::origins(self)?;
+        let destinations = Destinations::new(self, F::Output::WORDS, F::Output::HAS_MASK)?;
+        for half in 0..self.layout.halves {
+            let kernel = Lanewise::new(function, &origins, &destinations, half);
+            self.emit(self.level.compile(kernel));
+        }
+        Ok(())
     }
 
     /// Exchanges the first two sources, as the `rev` opcodes do.
@@ -128,13 +131,23 @@ impl Operation<'_> {
     }
 }
 
-/// Copies the active lanes.
-pub fn copy(level: Level, layout: &Layout, from: Row, to: Row) -> Step {
-    level.compile(Lanewise {
-        function: std::convert::identity::<u32>,
-        origins: (WordOrigin::Row(from),),
-        destinations: Destinations::row(to),
-        is_wave64: layout.halves == 2,
-        inputs: PhantomData,
-    })
+/// Copies the active lanes of half a row.
+pub fn copy(level: Level, from: Row, to: Row, half: usize) -> Step {
+    let (function, to) = (std::convert::identity::<u32>, Destinations::row(to));
+    level.compile(Lanewise::new(function, &(from,), &to, half))
+}
+
+/// Each lane's bit in a mask. Hidden from the compiler, which would otherwise treat some lanes in
+/// ways of their own and then fail to vectorise.
+#[inline(always)]
+fn lane_bits() -> &'static Lanes {
+    static BITS: Lanes = {
+        let (mut bits, mut lane) = ([1; LANES], 0);
+        while lane < LANES {
+            bits[lane] <<= lane;
+            lane += 1;
+        }
+        Lanes(bits)
+    };
+    black_box(&BITS)
 }

@@ -1,9 +1,13 @@
 //! How a lane's results are written, by their Rust types.
 
+use std::hint::{black_box, select_unpredictable};
+
+use super::lane_bits;
 use crate::codec::{Argument, Operand};
-use crate::interp::frame::{Frame, LANES, Lanes, Row};
+use crate::interp::frame::{Content, Frame, LANES, Lanes, Row};
 use crate::interp::operation::{Operation, Refusal};
 use crate::interp::scalar::operand::{Destination, Word};
+use crate::state::EXEC;
 
 /// What an opcode's closure gives: a value, the lane's bit of a mask, or both.
 pub trait Output: Copy + 'static {
@@ -55,12 +59,15 @@ pub struct Destinations {
     rows: [Row; 2],
     /// `v_cmpx` writes its mask twice.
     masks: [Destination; 2],
+    /// The word of EXEC that says which lanes are written.
+    active: u8,
 }
 
 /// The results in half a wave. They are gathered first, since a destination may be a source too.
 pub struct Results {
     words: [Lanes; 2],
-    mask: u32,
+    /// All ones where the mask is set.
+    flags: Lanes,
 }
 
 impl Destinations {
@@ -90,35 +97,42 @@ impl Destinations {
     pub fn row(row: Row) -> Destinations {
         Destinations {
             rows: [row; 2],
-            masks: [Destination::Null; 2],
+            masks: [Destination::NULL; 2],
+            active: EXEC,
         }
     }
 
-    /// Writes the active lanes, and gives their part of the mask. An inactive lane's bit is 0.
+    pub fn in_half(&self, half: usize) -> Destinations {
+        Destinations {
+            rows: self.rows.map(|row| row.in_half(half)),
+            masks: self.masks.map(|mask| mask.word(half)),
+            active: self.active + half as u8,
+        }
+    }
+
+    /// An inactive lane keeps its value, and its bit of a mask is 0.
     #[inline(always)]
-    pub fn write_half<R: Output>(&self, frame: &mut Frame<'_>, half: usize, from: &Results) -> u32 {
-        let active = frame.active_lanes(half);
+    pub fn write<R: Output>(&self, frame: &mut Frame<'_>, results: &Results) {
+        let active = frame.scalars[usize::from(self.active)];
         if R::WORDS >= 1 {
             merge(
-                &mut frame.vectors[self.rows[0].0 + half],
-                &from.words[0],
+                &mut frame.vectors[self.rows[0].0],
+                &results.words[0],
                 active,
             );
         }
         if R::WORDS >= 2 {
             merge(
-                &mut frame.vectors[self.rows[1].0 + half],
-                &from.words[1],
+                &mut frame.vectors[self.rows[1].0],
+                &results.words[1],
                 active,
             );
         }
-        from.mask & active
-    }
-
-    #[inline(always)]
-    pub fn write_mask(&self, frame: &mut Frame<'_>, mask: u64) {
-        for destination in &self.masks {
-            destination.write(frame, mask);
+        if R::HAS_MASK {
+            let mask = results.mask() & active;
+            for destination in &self.masks {
+                destination.write_word(frame, mask);
+            }
         }
     }
 }
@@ -126,7 +140,7 @@ impl Destinations {
 fn result_row(op: &mut Operation<'_>, value: &Argument<'_>, word: u16) -> Result<Row, Refusal> {
     match value.operand {
         Operand::Vector(first) => Ok(op.result_row(first + word)),
-        Operand::Null => Ok(op.discard_row()),
+        Operand::Null => Ok(op.layout.row(Content::Discarded)),
         other => Err(other.into()),
     }
 }
@@ -137,9 +151,10 @@ fn merge(register: &mut Lanes, new: &Lanes, active: u32) {
         *register = *new;
         return;
     }
+    let bits = lane_bits();
     for lane in 0..LANES {
-        let taken = 0u32.wrapping_sub(active >> lane & 1);
-        register[lane] = new[lane] & taken | register[lane] & !taken;
+        let is_active = active & bits[lane] != 0;
+        register[lane] = select_unpredictable(is_active, new[lane], register[lane]);
     }
 }
 
@@ -148,7 +163,7 @@ impl Results {
     pub fn new() -> Results {
         Results {
             words: [Lanes([0; LANES]); 2],
-            mask: 0,
+            flags: Lanes([0; LANES]),
         }
     }
 
@@ -161,6 +176,18 @@ impl Results {
         if R::WORDS >= 2 {
             self.words[1][lane] = (value >> 32) as u32;
         }
-        self.mask |= u32::from(bit) << lane;
+        if R::HAS_MASK {
+            self.flags[lane] = u32::from(bit).wrapping_neg();
+        }
+    }
+
+    #[inline(always)]
+    fn mask(&self) -> u32 {
+        let (mut mask, bits) = (0, lane_bits());
+        for lane in 0..LANES {
+            mask |= self.flags[lane] & bits[lane];
+        }
+        // LLVM vectorises the reduction only if it ends in a single store, which this is.
+        black_box(mask)
     }
 }
