@@ -14,16 +14,22 @@ mod run;
 use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::smt;
+use crate::{interp, smt};
 use options::Global;
 use output::Output;
 
+static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
+    let (version, level) = (env!("CARGO_PKG_VERSION"), interp::vector_instructions());
+    format!("{version}\nvector instructions: {level}")
+});
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, long_version = LONG_VERSION.as_str(), about)]
 #[command(
     after_help = "Exit codes: 0 nothing wrong, 1 something wrong was found, \
     2 the command could not do its job, 3 something was left unknown or unsupported."
