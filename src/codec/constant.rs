@@ -50,26 +50,35 @@ impl InlineFloat {
 pub struct ConstantType {
     kind: Kind,
     element_bits: u32,
+    is_vector: bool,
     /// 16, 32 or 64. A packed pair of halves is one value; wider vectors repeat an element.
     pub bits: u32,
     /// An inline float fills both halves of a pair, and not only the lower one.
     fills_both_halves: bool,
+    /// The bits of both halves, written as one integer, become that inline float.
+    shortens_pairs: bool,
 }
 
 impl ConstantType {
-    pub fn new(ty: Type, size: u32, fills_both_halves: bool) -> Self {
+    pub fn read(ty: Type, size: u32, options: &Options<'_>) -> Result<Self> {
         let (element_bits, bits) = match (ty.element_bits, size) {
             (16, 16) => (16, 16),
             (16, _) => (16, 32),
             (64, _) | (1, 64) => (64, 64),
             _ => (32, 32),
         };
-        ConstantType {
+        Ok(ConstantType {
             kind: ty.kind,
             element_bits,
+            is_vector: ty.elements > 1,
             bits,
-            fills_both_halves,
-        }
+            fills_both_halves: options.flag("both_halves")?,
+            shortens_pairs: options.flag("shorten_pairs")?,
+        })
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self.kind, Kind::Float | Kind::BrainFloat)
     }
 
     pub fn mask(self) -> u64 {
@@ -108,6 +117,34 @@ impl ConstantType {
         }
     }
 
+    /// Whether LLVM writes this number as a literal even if an inline constant has its value.
+    pub fn stays_literal(self, number: Number) -> bool {
+        match number {
+            Number::Integer(value @ 65..) if self.fills_both_halves => {
+                !self.shortens_pairs && self.as_small_integer(value as u64).is_none()
+            }
+            Number::Integer(65..=0xffff_ffff) => self.bits != 32 && !self.is_float(),
+            _ => false,
+        }
+    }
+
+    /// `None` unless the operand is one float. An integer stands for an f64 in two ways, which
+    /// have their signs in different bits.
+    pub fn with_signs(self, number: Number, neg: bool, abs: bool) -> Option<Number> {
+        let (bits, width) = match number {
+            _ if !self.is_float() || self.is_vector => return None,
+            Number::Float(value) => (value.to_bits(), 64),
+            Number::Integer(_) if self.bits == 64 => return None,
+            Number::Integer(_) => (self.bits_of(number).ok()?, self.bits),
+        };
+        let bit = |is_set: bool| u64::from(is_set) << (width - 1);
+        let bits = (bits & !bit(abs)) ^ bit(neg);
+        Some(match number {
+            Number::Float(_) => Number::Float(f64::from_bits(bits)),
+            Number::Integer(_) => Number::Integer(bits as i64),
+        })
+    }
+
     /// The value of a 32-bit literal (RDNA3 §4.1, literal constants).
     pub fn widen(self, literal: u32) -> u64 {
         match (self.bits, self.kind) {
@@ -136,6 +173,18 @@ impl ConstantType {
             }
             Number::Integer(_) => Err("the value does not fit in the operand"),
             Number::Float(value) => self.float_bits(value),
+        }
+    }
+
+    /// The same for a number that goes in a literal, where a float is not repeated.
+    pub fn literal_bits(self, number: Number) -> std::result::Result<u64, &'static str> {
+        match number {
+            // LLVM would store an f32 for 16 bits, of which the operand reads the lower half.
+            Number::Float(_) if self.bits != 32 && !self.is_float() => {
+                Err("this integer operand takes a float only as an inline constant")
+            }
+            Number::Float(_) if self.fills_both_halves => Ok(self.bits_of(number)? & 0xffff),
+            _ => self.bits_of(number),
         }
     }
 

@@ -76,6 +76,8 @@ pub struct Slot {
     pub is_in_layout: bool,
     /// A modifier that does not change what the instruction computes.
     pub is_inert: bool,
+    /// A quiet modifier is left out while this holds, since the operands then say all that it does.
+    pub is_implied: Option<Formula>,
 }
 
 #[derive(Debug)]

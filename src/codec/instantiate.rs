@@ -310,6 +310,7 @@ fn read_slot<'a>(
         stands_apart: options.flag("apart")?,
         is_in_layout: false,
         is_inert: options.flag("inert")?,
+        is_implied: options.formula("implied")?,
     };
     options.finish()?;
     Ok(slot)

@@ -3,6 +3,7 @@
 mod assembler;
 mod bundle;
 mod constant;
+mod constant_text;
 mod decode;
 mod diagram;
 mod disassembler;

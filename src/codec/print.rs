@@ -1,6 +1,7 @@
 //! An instruction to text.
 
 use super::form::{Content, Piece, Presence, Slot};
+use super::formula::Formula;
 use super::inst::Inst;
 use super::pair::SEPARATOR;
 
@@ -32,12 +33,14 @@ impl Inst<'_> {
         if !self.form.layout.is_empty() {
             out.truncate(out.trim_end_matches(' ').len());
         }
+        let holds = |condition: &Formula| condition.value(self) != 0;
         let mut needs_comma = false;
         for slot in &self.form.slots {
             match slot.presence {
                 _ if slot.is_in_layout => continue,
                 Presence::Hidden | Presence::Early => continue,
                 Presence::Quiet if slot.field.get(&self.words) == slot.default => continue,
+                Presence::Quiet if slot.is_implied.as_ref().is_some_and(holds) => continue,
                 _ => {}
             }
             let is_operand = slot.parameter.is_some();

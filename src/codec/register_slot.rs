@@ -89,7 +89,7 @@ impl RegisterSlot {
         let is_output = scope.this.is_some_and(|this| this.is_output);
         Ok(RegisterSlot {
             kinds,
-            constant_type: ConstantType::new(ty, bits, options.flag("both_halves")?),
+            constant_type: ConstantType::read(ty, bits, options)?,
             count: options
                 .formula("count")?
                 .unwrap_or(Formula::Constant(bits.div_ceil(32).into())),
@@ -169,7 +169,7 @@ impl RegisterSlot {
             _ if count == 1 => Ok(()),
             Meaning::InFile { file, index } => {
                 let (file, index) = (&registers.files[file as usize], u32::from(index));
-                if count > file.count - index {
+                if count > file.reach - index {
                     Err(Violation::REGISTER_RANGE)
                 } else if !self.is_unaligned
                     && !index.is_multiple_of(count.next_power_of_two().min(file.alignment))
@@ -208,6 +208,9 @@ impl RegisterSlot {
             Meaning::InFile { file, index } => {
                 let file = &registers.files[file as usize];
                 match file.state {
+                    _ if u32::from(index) + selection.count > file.count => {
+                        Operand::Unmodelled("registers that no selector names")
+                    }
                     Some(Operand::Vector(first)) => Operand::Vector(first + index),
                     Some(Operand::Scalar(first)) if u32::from(first) + file.count <= 128 => {
                         Operand::Scalar(first + index as u8)

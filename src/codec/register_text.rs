@@ -1,10 +1,11 @@
 //! Registers and constants as text, in both directions.
 
+use super::constant_text::Encoded;
 use super::draft::Draft;
 use super::form::Slot;
 use super::inst::Inst;
 use super::legality::Violation;
-use super::print::{push_decimal, push_hex};
+use super::print::push_decimal;
 use super::register_slot::{HALF_BIT, Half, RegisterSlot, Selection, is_set, is_vector};
 use super::registers::{Meaning, RegisterFile, Registers};
 use super::scanner::{Number, Parsed, Scanner};
@@ -102,24 +103,6 @@ impl RegisterSlot {
         }
     }
 
-    /// In `lit()` or `lit64()` whenever the bare number would assemble to something else.
-    fn print_literal(&self, words: u8, inst: &Inst<'_>, out: &mut String) {
-        let mut literal = inst.literal();
-        if self.constant_type.bits == 16 && literal > 0xffff {
-            literal = inst.canonical().literal();
-        }
-        let plain = self.encode_number(Number::Integer(literal as i64), &inst.form.registers);
-        if plain.is_ok_and(|(_, plain)| plain == Some((literal, words))) {
-            return match self.constant_type.as_small_integer(literal) {
-                Some(small) if self.prints_small_decimals => push_decimal(out, small.into()),
-                _ => push_hex(out, literal),
-            };
-        }
-        out.push_str(if words == 1 { "lit(" } else { "lit64(" });
-        push_hex(out, literal);
-        out.push(')');
-    }
-
     pub fn parse(&self, slot: &Slot, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<u32> {
         let start = *text;
         if text.eat_phrase("off") {
@@ -136,11 +119,20 @@ impl RegisterSlot {
         }
         let sext = text.eat_keyword("sext", b'(');
         let neg_call = text.eat_keyword("neg", b'(');
-        let neg = neg_call
+        let mut neg = neg_call
             || text.peek() == Some(b'-') && { *text }.number()?.is_none() && text.eat(b'-');
         let abs_call = text.eat_keyword("abs", b'(');
         let bars = !abs_call && text.eat(b'|');
-        let written = self.parse_bare(text, draft)?;
+        let mut abs = abs_call || bars;
+        // A form with no bits for them applies them to the constant itself.
+        let is_folded = (neg || abs) && self.neg.is_none() && self.abs.is_none();
+        let written = if is_folded && let Some(number) = self.fold_signs(text, neg, abs)? {
+            (neg, abs) = (false, false);
+            let encoded = self.encode_number(number, &draft.form.registers);
+            constant(encoded.map_err(|why| start.reject(why))?, draft, &start)?
+        } else {
+            self.parse_bare(text, draft)?
+        };
         for (is_open, sign) in [
             (bars, b'|'),
             (abs_call, b')'),
@@ -155,11 +147,7 @@ impl RegisterSlot {
         let end = *text;
         let modifiers = [
             (neg, &self.neg, "this operand cannot be negated"),
-            (
-                abs_call || bars,
-                &self.abs,
-                "this operand cannot take `abs`",
-            ),
+            (abs, &self.abs, "this operand cannot take `abs`"),
             (sext, &self.sext, "this operand cannot take `sext`"),
         ];
         for (_, bit, complaint) in modifiers.into_iter().filter(|(is_given, ..)| *is_given) {
@@ -218,7 +206,7 @@ impl RegisterSlot {
 
     fn parse_bare(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Written> {
         let (start, registers) = (*text, &*draft.form.registers);
-        let (selector, literal) = if let Some(number) = text.number()? {
+        let encoded = if let Some(number) = text.number()? {
             self.encode_number(number, registers)
                 .map_err(|why| start.reject(why))?
         } else if let Some(written) = parse_register(text, registers)? {
@@ -235,106 +223,29 @@ impl RegisterSlot {
         } else {
             return Err(start.reject("expected a register or a constant"));
         };
-        if let Some((value, words)) = literal {
-            draft.set_literal(value, words, &start)?;
-        }
-        Ok(Written {
-            selector,
-            count: 0,
-            is_high: None,
-        })
+        constant(encoded, draft, &start)
     }
 
-    fn parse_forced_literal(
-        &self,
-        words: u8,
-        text: &mut Scanner<'_>,
-        registers: &Registers,
-    ) -> Parsed<(u32, Option<(u64, u8)>)> {
-        let (start, ty) = (*text, self.constant_type);
-        let number = text
-            .number()?
-            .ok_or_else(|| start.reject("expected a number"))?;
-        text.expect(b')')?;
-        let selector = self.literal_selector(words, registers);
-        let selector = selector.ok_or_else(|| start.reject(NO_LITERAL))?;
-        let literal = match number {
-            Number::Integer(value) if words == 2 || value >> 32 == 0 => value as u64,
-            _ => {
-                let bits = ty.bits_of(number).map_err(|why| start.reject(why))?;
-                let narrowed = ty.narrow(bits).map(u64::from);
-                if words == 2 {
-                    bits
-                } else {
-                    narrowed.ok_or_else(|| start.reject(TOO_WIDE))?
-                }
-            }
-        };
-        Ok((selector, Some((literal, words))))
-    }
-
-    /// The shortest encoding of a number: its selector, and its literal with that one's length.
-    fn encode_number(
-        &self,
-        number: Number,
-        registers: &Registers,
-    ) -> Result<(u32, Option<(u64, u8)>), &'static str> {
-        let ty = self.constant_type;
-        let bits = ty.bits_of(number)?;
-        let inline = match ty.as_small_integer(bits) {
-            Some(value @ 0..) => Some(registers.integers[0] + value as u32),
-            Some(value) => Some(registers.integers[1] + !value as u32),
-            None => {
-                let mut floats = registers.floats.iter();
-                floats
-                    .find(|float| ty.spells(number, bits, float))
-                    .map(|float| float.selector)
-            }
-        };
-        if let Some(selector) = inline.filter(|s| self.kinds.contains(registers.selector(*s).kind))
-        {
-            return Ok((selector, None));
-        }
-        let [short, long] = [1, 2].map(|words| self.literal_selector(words, registers));
-        match (short.zip(ty.narrow(bits)), long) {
-            (Some((short, literal)), _) => Ok((short, Some((literal.into(), 1)))),
-            (None, Some(long)) => Ok((long, Some((bits, 2)))),
-            (None, None) => Err(if short.is_some() {
-                TOO_WIDE
-            } else {
-                NO_LITERAL
-            }),
-        }
-    }
-
-    /// The kind of literal depends on the operand alone, since the value may not be known yet.
-    fn encode_address(
-        &self,
-        address: i64,
-        registers: &Registers,
-    ) -> Result<(u32, Option<(u64, u8)>), &'static str> {
-        let ty = self.constant_type;
-        if let Some(long) = self
-            .literal_selector(2, registers)
-            .filter(|_| ty.bits == 64)
-        {
-            return Ok((long, Some((address as u64, 2))));
-        }
-        let selector = self.literal_selector(1, registers).ok_or(NO_LITERAL)?;
-        let literal = ty
-            .narrow(ty.bits_of(Number::Integer(address))?)
-            .ok_or(TOO_WIDE)?;
-        Ok((selector, Some((literal.into(), 1))))
-    }
-
-    fn literal_selector(&self, words: u8, registers: &Registers) -> Option<u32> {
-        let selector = registers.literals[usize::from(words) - 1];
-        selector.filter(|selector| self.kinds.contains(registers.selector(*selector).kind))
+    /// The number that comes next with its sign changed, if this operand's type has such a sign.
+    fn fold_signs(&self, text: &mut Scanner<'_>, neg: bool, abs: bool) -> Parsed<Option<Number>> {
+        let mut ahead = *text;
+        let number = ahead.number()?;
+        let folded = number.and_then(|number| self.constant_type.with_signs(number, neg, abs));
+        Ok(folded.inspect(|_| *text = ahead))
     }
 }
 
-const NO_LITERAL: &str = "this constant is not allowed here (operand-class)";
-const TOO_WIDE: &str = "no 32-bit literal gives this 64-bit operand that value";
+fn constant(encoded: Encoded, draft: &mut Draft<'_>, at: &Scanner<'_>) -> Parsed<Written> {
+    let (selector, literal) = encoded;
+    if let Some((value, words)) = literal {
+        draft.set_literal(value, words, at)?;
+    }
+    Ok(Written {
+        selector,
+        count: 0,
+        is_high: None,
+    })
+}
 
 /// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.
 pub fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<Option<Written>> {
@@ -347,11 +258,7 @@ pub fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<O
         .position(|byte| byte.is_ascii_digit())
         .unwrap_or(word.len());
     let (prefix, digits) = word.split_at(digits);
-    let Some(file) = registers
-        .files
-        .iter()
-        .find(|file| file.prefix.eq_ignore_ascii_case(prefix))
-    else {
+    let Some(file) = registers.files.iter().find(|file| file.is_called(prefix)) else {
         let named = registers.named(word).inspect(|_| text.skip(word.len()));
         return Ok(named.map(|(selector, count)| Written {
             selector,
@@ -375,7 +282,7 @@ pub fn parse_register(text: &mut Scanner<'_>, registers: &Registers) -> Parsed<O
         *text = start;
         return Ok(None);
     };
-    if first < 0 || last < first || last >= file.count.into() {
+    if first < 0 || last < first || first >= file.count.into() || last >= file.reach.into() {
         return Err(start.reject(Violation::REGISTER_RANGE.to_string()));
     }
     let is_high = match text.peek() {

@@ -59,12 +59,23 @@ pub enum Meaning {
 #[derive(Debug)]
 pub struct RegisterFile {
     pub prefix: Name,
+    alias: Option<Name>,
     pub first: u32,
     pub count: u32,
+    /// How many registers it has for a tuple to run on into, beyond those that selectors name.
+    pub reach: u32,
     /// A tuple starts at a multiple of its size rounded up to a power of two, or of this.
     pub alignment: u32,
     /// Its first register, as the engines know it.
     pub state: Option<Operand<'static>>,
+}
+
+impl RegisterFile {
+    #[inline]
+    pub fn is_called(&self, prefix: &str) -> bool {
+        let is_prefix = |name: &Name| name.eq_ignore_ascii_case(prefix);
+        is_prefix(&self.prefix) || self.alias.as_ref().is_some_and(is_prefix)
+    }
 }
 
 #[derive(Debug)]
@@ -169,8 +180,10 @@ impl Registers {
                 let file = self.files.len() as u8;
                 self.files.push(RegisterFile {
                     prefix: line.word(1)?.into(),
+                    alias: options.word("alias")?,
                     first,
                     count,
+                    reach: options.number("reach")?.unwrap_or(0).max(count),
                     alignment: options.number("align")?.unwrap_or(1).max(1),
                     state: read_state(options)?,
                 });

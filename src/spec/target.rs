@@ -92,9 +92,14 @@ impl Spec {
         let mut parts = mcpu.split(':');
         let processor = parts.next().unwrap_or_default();
         let (mut target, wave_sizes) = self.default_target(processor)?;
+        let mut given = Vec::new();
         for suffix in parts {
             let name = suffix.strip_suffix(['+', '-']);
             let name = name.ok_or_else(|| anyhow!("`:{suffix}` must end in + or -"))?;
+            if given.contains(&name) {
+                bail!("`{mcpu}` gives `{name}` twice");
+            }
+            given.push(name);
             target.apply(name, suffix.ends_with('+'), &wave_sizes)?;
         }
         for attribute in mattr.split(',').map(str::trim).filter(|a| !a.is_empty()) {
