@@ -50,13 +50,14 @@ impl InlineFloat {
 pub struct ConstantType {
     kind: Kind,
     element_bits: u32,
-    is_vector: bool,
     /// 16, 32 or 64. A packed pair of halves is one value; wider vectors repeat an element.
     pub bits: u32,
     /// An inline float fills both halves of a pair, and not only the lower one.
     fills_both_halves: bool,
     /// The bits of both halves, written as one integer, become that inline float.
     shortens_pairs: bool,
+    /// `neg` and `abs` on a constant change the constant itself.
+    folds_signs: bool,
 }
 
 impl ConstantType {
@@ -70,10 +71,10 @@ impl ConstantType {
         Ok(ConstantType {
             kind: ty.kind,
             element_bits,
-            is_vector: ty.elements > 1,
             bits,
             fills_both_halves: options.flag("both_halves")?,
             shortens_pairs: options.flag("shorten_pairs")?,
+            folds_signs: options.flag("fold_signs")?,
         })
     }
 
@@ -128,11 +129,11 @@ impl ConstantType {
         }
     }
 
-    /// `None` unless the operand is one float. An integer stands for an f64 in two ways, which
-    /// have their signs in different bits.
+    /// `None` unless the operand folds signs. An integer stands for an f64 in two ways, which
+    /// have their signs in different bits, so that is not folded.
     pub fn with_signs(self, number: Number, neg: bool, abs: bool) -> Option<Number> {
         let (bits, width) = match number {
-            _ if !self.is_float() || self.is_vector => return None,
+            _ if !self.folds_signs => return None,
             Number::Float(value) => (value.to_bits(), 64),
             Number::Integer(_) if self.bits == 64 => return None,
             Number::Integer(_) => (self.bits_of(number).ok()?, self.bits),

@@ -124,9 +124,9 @@ impl RegisterSlot {
         let abs_call = text.eat_keyword("abs", b'(');
         let bars = !abs_call && text.eat(b'|');
         let mut abs = abs_call || bars;
-        // A form with no bits for them applies them to the constant itself.
-        let is_folded = (neg || abs) && self.neg.is_none() && self.abs.is_none();
-        let written = if is_folded && let Some(number) = self.fold_signs(text, neg, abs)? {
+        let written = if (neg || abs)
+            && let Some(number) = self.fold_signs(text, neg, abs)?
+        {
             (neg, abs) = (false, false);
             let encoded = self.encode_number(number, &draft.form.registers);
             constant(encoded.map_err(|why| start.reject(why))?, draft, &start)?
@@ -226,7 +226,7 @@ impl RegisterSlot {
         constant(encoded, draft, &start)
     }
 
-    /// The number that comes next with its sign changed, if this operand's type has such a sign.
+    /// The number that comes next with its sign changed, if this operand folds signs.
     fn fold_signs(&self, text: &mut Scanner<'_>, neg: bool, abs: bool) -> Parsed<Option<Number>> {
         let mut ahead = *text;
         let number = ahead.number()?;
