@@ -35,7 +35,12 @@ pub fn run(
     choices: &Choices,
     max_steps: u64,
 ) -> Result<(), Stop> {
-    run_with(Level::best(), isa, code, waves, choices, max_steps)
+    let context = Context {
+        isa,
+        choices,
+        level: Level::best(),
+    };
+    run_in(context, code, waves, max_steps)
 }
 
 /// Whether the form runs when its operands are plain and its modifiers have their defaults.
@@ -55,24 +60,17 @@ pub fn vector_instructions() -> &'static str {
     Level::best().name()
 }
 
-fn run_with(
-    level: Level,
-    isa: &Isa,
+fn run_in(
+    context: Context<'_>,
     code: &[u8],
     waves: &mut [Wave],
-    choices: &Choices,
     max_steps: u64,
 ) -> Result<(), Stop> {
-    let target = isa.target();
+    let target = context.isa.target();
     if let Some(wave) = waves.iter().find(|wave| wave.size != target.wave_size) {
         let problem = format!("{target} cannot run a wave of {}", wave.size);
         return Err(Stop::Fault(problem));
     }
-    let context = Context {
-        isa,
-        choices,
-        level,
-    };
     let mut program = Program::new(context, code);
     for waves in waves.chunks_mut(MOST_WAVES_IN_COHORT) {
         let running = waves.iter_mut().filter(|wave| !wave.halted);

@@ -128,17 +128,7 @@ impl<'a> Operation<'a> {
             .inputs
             .iter()
             .chain(&self.outputs)
-            .find_map(|argument| {
-                let flags = [
-                    (argument.neg, "neg"),
-                    (argument.abs, "abs"),
-                    (argument.sext, "sext"),
-                    (argument.high, "op_sel"),
-                ];
-                flags
-                    .iter()
-                    .find_map(|&(is_set, name)| is_set.then_some(name))
-            });
+            .find_map(modifier_on);
         on_operands.or(self.modifiers.first().copied())
     }
 
@@ -205,6 +195,17 @@ impl<'a> Operation<'a> {
     pub fn end_block(&mut self) {
         self.translation.ends_block = true;
     }
+}
+
+fn modifier_on(argument: &Argument<'_>) -> Option<&'static str> {
+    let flags = [
+        (argument.neg, "neg"),
+        (argument.abs, "abs"),
+        (argument.sext, "sext"),
+        (argument.high, "op_sel"),
+    ];
+    let (_, name) = flags.into_iter().find(|(is_set, _)| *is_set)?;
+    Some(name)
 }
 
 /// An operand that an opcode implies.

@@ -25,6 +25,21 @@ fn run_text(isa: &Isa, text: &str, waves: &mut [Wave], max_steps: u64) -> Result
     run(isa, &code, waves, &Choices::default(), max_steps)
 }
 
+fn run_on(level: Level, isa: &Isa, code: &[u8], waves: &mut [Wave]) {
+    let choices = &Choices::default();
+    run_in(
+        Context {
+            isa,
+            choices,
+            level,
+        },
+        code,
+        waves,
+        NO_LIMIT,
+    )
+    .unwrap();
+}
+
 fn after(mcpu: &str, text: &str, prepare: impl FnOnce(&mut Wave)) -> Wave {
     let isa = isa(mcpu, "");
     let mut waves = [wave(&isa)];
@@ -238,6 +253,20 @@ fn clamp_saturates_the_exact_result() {
 }
 
 #[test]
+fn modifiers_on_sources_are_applied() {
+    for (text, expected) in [
+        ("v_mov_b32_e64 v2, -v0", 0x8000_0005),
+        ("v_cndmask_b32 v2, |v1|, v0, s0", 0x1_0002),
+        ("v_alignbit_b32 v2, 0, v0, v1.l", 1),
+        ("v_alignbit_b32 v2, 0, v0, v1.h", 2),
+        ("v_alignbyte_b32 v2, v0, 0, v1.h", 0x500_0000),
+    ] {
+        let wave = after("gfx1100", text, |wave| wave.set_lane(1, 5, 0x8001_0002));
+        assert_eq!(wave.lane(2, 5), expected, "{text}");
+    }
+}
+
+#[test]
 fn a_freedom_is_taken_only_at_its_address() {
     let isa = isa("cypress", "");
     let text = "LSHL_INT * T1.X, T0.X, T0.X, \n LSHL_INT * T1.Y, T0.X, T0.X,";
@@ -254,7 +283,7 @@ fn each_level_runs_the_benchmark() {
     let isa = isa(&vector.target, "");
     for level in Level::available() {
         let (code, mut waves) = (&vector.code, vector.start());
-        run_with(level, &isa, code, &mut waves, &vector.choices, NO_LIMIT).unwrap();
+        run_on(level, &isa, code, &mut waves);
         assert_eq!(vector.mismatches(&waves), [], "{level:?}");
     }
 }
@@ -297,7 +326,7 @@ fn random_wave(rng: &mut Rng) -> Wave {
 fn assert_levels_agree(isa: &Isa, inst: &Inst<'_>, start: &Wave) {
     let end = |level| {
         let (code, mut waves) = (inst.standalone([0; 4]), [start.clone()]);
-        run_with(level, isa, &code, &mut waves, &Choices::default(), 1).unwrap();
+        run_on(level, isa, &code, &mut waves);
         let [wave] = waves;
         wave
     };

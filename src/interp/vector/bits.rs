@@ -1,12 +1,13 @@
-//! Vector moves, logic, shifts, fields and bit counts. Vega §12.7, §12.8 and §12.12, RDNA3 §16.7,
-//! §16.8 and §16.12.
+//! Vector moves, logic, shifts, fields and bit counts.
+//! Vega §12.7, §12.8 and §12.12, RDNA3 §16.7, §16.8 and §16.12.
 
 use std::hint::select_unpredictable;
 use std::mem::take;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use super::input::LaneIndex;
-use crate::interp::integer::{self, BYTE_SHIFTS, align};
+use crate::codec::Operand;
+use crate::interp::integer::{self, BYTE_SHIFTS};
 use crate::interp::operation::{Operation, Refusal, Translated};
 
 const SIGN: u32 = 1 << 31;
@@ -14,7 +15,7 @@ const SIGN: u32 = 1 << 31;
 pub fn translate(op: &mut Operation<'_>) -> Translated {
     match op.name {
         "v_nop" => Ok(()),
-        "v_mov_b32" => op.lanewise(std::convert::identity::<u32>),
+        "v_mov_b32" => copy(op),
         "v_cndmask_b32" => select(op),
 
         "v_not_b32" => op.lanewise(u32::not),
@@ -38,9 +39,9 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "v_bfe_i32" => op.lanewise(integer::extract_signed),
         "v_bfi_b32" => op.lanewise(integer::insert),
         "v_bfm_b32" => op.lanewise(integer::mask),
-        "v_alignbit_b32" => op.lanewise(|a: u32, b: u32, bits: u16| align(a, b, bits.into())),
+        "v_alignbit_b32" => align(op, 1),
         // Vega, RDNA1 and RDNA2 give the count five bits. CLRX and all later manuals give it two.
-        "v_alignbyte_b32" => op.lanewise(|a: u32, b: u32, n: u16| align(a, b, 8 * u32::from(n))),
+        "v_alignbyte_b32" => align(op, 8),
         "v_perm_b32" => op.lanewise(permute),
         "v_bfrev_b32" => op.lanewise(u32::reverse_bits),
 
@@ -52,6 +53,11 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "v_ffbh_i32" => op.lanewise(integer::highest_significant),
         _ => Err(Refusal::Opcode),
     }
+}
+
+fn copy(op: &mut Operation<'_>) -> Translated {
+    let modified = claim_sign_modifiers(op, 0);
+    op.lanewise(modified)
 }
 
 fn select(op: &mut Operation<'_>) -> Translated {
@@ -70,6 +76,18 @@ fn claim_sign_modifiers(
     });
     let [cleared, flipped] = flags.map(|is_set| if is_set { SIGN } else { 0 });
     move |value| value & !cleared ^ flipped
+}
+
+/// The count is in units of `bits`. From GFX11 on, it can be in the upper half of its register.
+fn align(op: &mut Operation<'_>, bits: u32) -> Translated {
+    let count = op.inputs.get_mut(2).ok_or(Refusal::Signature)?;
+    let is_register = matches!(count.operand, Operand::Vector(_) | Operand::Scalar(_));
+    let is_high = is_register && take(&mut count.high);
+    let shift = if is_high { 16 } else { 0 };
+    count.bits = 32;
+    op.lanewise(move |high: u32, low: u32, count: u32| {
+        integer::align(high, low, (count >> shift).wrapping_mul(bits))
+    })
 }
 
 /// The source holds a bit for each lane from `first` up.

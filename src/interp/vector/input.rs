@@ -104,7 +104,10 @@ macro_rules! two_registers {
             type Origin = [Row; 2];
             type Half<'a> = [&'a Lanes; 2];
 
-            fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<[Row; 2], Refusal> {
+            fn origin(
+                argument: &Argument<'_>,
+                op: &mut Operation<'_>,
+            ) -> Result<[Row; 2], Refusal> {
                 require_bits(argument, Self::BITS)?;
                 Ok([row_of(argument, 0, op)?, row_of(argument, 1, op)?])
             }
@@ -126,7 +129,7 @@ macro_rules! two_registers {
     )*};
 }
 
-one_register!(u16, u32, i32);
+one_register!(u32, i32);
 two_registers!(u64, i64);
 
 impl Input for bool {
