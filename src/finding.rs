@@ -92,6 +92,20 @@ pub struct Evidence {
     pub inputs: Map<String, Value>,
     /// Each party, and its result as text.
     pub results: Map<String, Value>,
+    /// What the spec makes of a single instruction, unless it refuses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Reading>,
+    /// What the other party makes of it, unless that refuses it or dies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual: Option<Reading>,
+}
+
+/// An instruction as one party prints it and encodes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub text: String,
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,6 +127,10 @@ impl Case {
             Case::Rule { .. } => "rule",
             Case::Pattern(_) => "pattern",
         }
+    }
+
+    pub fn needs_oracle(&self) -> bool {
+        matches!(self.kind(), "oracle" | "emulator")
     }
 
     /// Its `--mcpu` and `--mattr`.
@@ -142,11 +160,14 @@ impl Finding {
         }
     }
 
-    /// Depends on the cause alone, so it is the same in every corpus.
     pub fn id(&self) -> String {
-        let signature = format!("{}\n{}", self.smallest.kind(), self.disagreement.cause);
-        hex::encode(&Sha256::digest(signature)[..6])
+        id_of(self.smallest.kind(), &self.disagreement.cause)
     }
+}
+
+/// Depends on the cause alone, so it is the same in every corpus.
+pub fn id_of(kind: &str, cause: &str) -> String {
+    hex::encode(&Sha256::digest(format!("{kind}\n{cause}"))[..6])
 }
 
 impl From<Disagreement> for Outcome {

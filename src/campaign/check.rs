@@ -7,7 +7,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::deep::every_word;
-use super::replay::{Replayed, replay_cases, replay_entries, shipped_cases};
+use super::replay::{replay_cases, replay_entries, shipped_cases};
 use super::target::{Tally, TargetCheck};
 use crate::codec::Isa;
 use crate::corpus::{Corpus, Novelty};
@@ -119,29 +119,28 @@ pub fn check(
     report.findings = super::record(corpus, spec, seed, &findings)?;
 
     let mut stored = corpus.entries()?;
-    // A refuted rule or pattern is at fault itself, and not wavecheck.
+    for entry in stored.iter().filter(|entry| entry.is_excused()) {
+        report.findings.remove(&entry.summary.id);
+    }
+    // A refuted rule or pattern is at fault itself, as an oracle is, and not wavecheck.
     stored.retain(|entry| {
-        let is_own = !matches!(entry.case, Case::Rule { .. } | Case::Pattern(_));
-        is_own && is_wanted(&entry.case) && !report.findings.contains_key(&entry.summary.id)
+        let is_rewrite = matches!(entry.case, Case::Rule { .. } | Case::Pattern(_));
+        let is_settled = entry.is_excused() || report.findings.contains_key(&entry.summary.id);
+        !is_rewrite && !entry.case.needs_oracle() && is_wanted(&entry.case) && !is_settled
     });
     report.replayed += stored.len();
-    for (entry, (replayed, _)) in stored.iter().zip(replay_entries(corpus, spec, &stored)?) {
-        let (id, was_open) = (&entry.summary.id, entry.summary.status == "open");
-        match replayed {
-            Replayed::Fixed => report.fixed += usize::from(was_open),
-            Replayed::Unsupported if was_open => report
+    let replays = replay_entries(corpus, spec, &[], &stored)?;
+    for (entry, replay) in stored.iter().zip(replays) {
+        let id = replay.id;
+        match replay.outcome {
+            Outcome::Agreed => report.fixed += usize::from(replay.change.is_some()),
+            Outcome::Declined(_) if entry.needs_attention() => report
                 .unchecked
                 .push(format!("the finding {id} could not be replayed")),
-            Replayed::Unsupported => {}
-            Replayed::Fails => {
-                report.findings.insert(
-                    id.clone(),
-                    if was_open {
-                        Novelty::Known
-                    } else {
-                        Novelty::Regressed
-                    },
-                );
+            Outcome::Declined(_) => {}
+            Outcome::Disagreed(_) => {
+                let novelty = replay.change.map_or(Novelty::Known, |_| Novelty::Regressed);
+                report.findings.insert(id, novelty);
             }
         }
     }

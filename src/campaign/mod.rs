@@ -13,27 +13,45 @@ use serde_json::json;
 
 pub use check::{Report, Settings, check};
 pub use proofs::findings_of_proof;
-pub use replay::{Replayed, replay_entries};
+pub use replay::{Replay, replay_entries};
 pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};
 
-use crate::corpus::{Corpus, Novelty, Run};
+use crate::corpus::{Corpus, Novelty, Run, Tool};
 use crate::finding::Finding;
+use crate::oracle::Oracle;
 use crate::smt;
 use crate::spec::Spec;
 
-/// Stores the findings of one run, and gives each id with what it was to the corpus.
+pub fn start_run(spec: &Spec, seed: u64, oracles: &[Oracle]) -> Run {
+    let mut versions = json!({
+        "wavecheck": env!("CARGO_PKG_VERSION"),
+        "spec": spec.hash(),
+        "z3": smt::version(),
+    });
+    if !oracles.is_empty() {
+        versions["oracles"] = oracles.iter().map(Oracle::to_string).collect();
+    }
+    Run::new(seed, versions)
+}
+
+/// Stores what one run of wavecheck's own checks found, and gives each id with what it was to the
+/// corpus.
 pub fn record(
     corpus: &mut Corpus,
     spec: &Spec,
     seed: u64,
     findings: &[Finding],
 ) -> Result<BTreeMap<String, Novelty>> {
-    let versions = json!({ "wavecheck": env!("CARGO_PKG_VERSION"), "spec": spec.hash(), "z3": smt::version() });
-    let run = Run::new(seed, versions);
+    let novelties = corpus.record(&start_run(spec, seed, &[]), &Tool::OWN, findings)?;
     let mut recorded = BTreeMap::new();
-    for finding in findings {
-        let novelty = corpus.record(&run, finding)?;
+    for (finding, novelty) in findings.iter().zip(novelties) {
         recorded.entry(finding.id()).or_insert(novelty);
     }
     Ok(recorded)
+}
+
+impl From<&Oracle> for Tool {
+    fn from(oracle: &Oracle) -> Tool {
+        Tool::new(oracle.name(), oracle.version(), oracle.command())
+    }
 }

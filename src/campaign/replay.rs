@@ -1,28 +1,36 @@
-//! Runs stored cases again: those of the corpus, and those that ship in `corpus/`.
+//! Runs stored cases again: those of the corpus, and those that ship in `corpus/cases`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
-use serde::Serialize;
 
 use crate::check;
 use crate::codec::Isa;
-use crate::corpus::{Corpus, Entry};
-use crate::finding::{Case, Outcome};
+use crate::corpus::{Change, Corpus, Entry, Tool, Witness};
+use crate::finding::{Case, Finding, Outcome};
+use crate::oracle::Oracle;
 use crate::spec::Spec;
 use crate::symbolic::Semantics;
 
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/corpus/cases");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Replayed {
-    Fails,
-    Fixed,
-    /// It could not be run, which never counts as fixed.
-    Unsupported,
+/// A finding, run again on one tool.
+pub struct Replay {
+    pub id: String,
+    pub tool: Tool,
+    /// One that was declined changes nothing: it never counts as fixed.
+    pub outcome: Outcome,
+    pub change: Option<Change>,
+}
+
+/// What became of one case.
+#[derive(Clone)]
+enum Trial {
+    Passed,
+    Declined(String),
+    Failed(Box<Finding>),
 }
 
 pub fn shipped_cases() -> Result<Vec<Case>> {
@@ -35,61 +43,156 @@ pub fn shipped_cases() -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-/// The outcomes, in the order of the cases.
+/// The outcomes of cases that need no oracle, in their order.
 pub fn replay_cases(spec: &Arc<Spec>, cases: &[&Case]) -> Result<Vec<Outcome>> {
+    let outcome = |trial| match trial {
+        Trial::Passed => Outcome::Agreed,
+        Trial::Declined(why) => Outcome::Declined(why),
+        Trial::Failed(finding) => finding.disagreement.into(),
+    };
+    let trials = try_cases(spec, None, cases)?;
+    Ok(trials.into_iter().map(outcome).collect())
+}
+
+/// Updates each finding's status. One that needs an oracle is run on each of `oracles`. The replays
+/// are in the order of the entries, and then of the oracles.
+pub fn replay_entries(
+    corpus: &mut Corpus,
+    spec: &Arc<Spec>,
+    oracles: &[Oracle],
+    entries: &[Entry],
+) -> Result<Vec<Replay>> {
+    let mut replays = Vec::new();
+    for oracle in [None].into_iter().chain(oracles.iter().map(Some)) {
+        let tool = oracle.map_or(Tool::OWN, Tool::from);
+        let is_due = |(_, entry): &(usize, &Entry)| match oracle {
+            Some(_) => entry.case.needs_oracle(),
+            None => !entry.case.needs_oracle() || oracles.is_empty(),
+        };
+        let due: Vec<_> = entries.iter().enumerate().filter(is_due).collect();
+        let cases: Vec<&Case> = due.iter().flat_map(|(_, entry)| cases_of(entry)).collect();
+        let mut trials = try_cases(spec, oracle, &cases)?.into_iter();
+        for (position, entry) in due {
+            let trials: Vec<Trial> = trials.by_ref().take(cases_of(entry).count()).collect();
+            replays.push((position, conclude(corpus, entry, &tool, &trials)?));
+        }
+    }
+    replays.sort_by_key(|(position, _)| *position);
+    Ok(replays.into_iter().map(|(_, replay)| replay).collect())
+}
+
+/// The original comes last.
+fn cases_of(entry: &Entry) -> impl Iterator<Item = &Case> {
+    let witnessed = entry.facts.witnesses.iter().map(|witness| &witness.case);
+    witnessed.chain([&entry.facts.original_case])
+}
+
+fn conclude(corpus: &mut Corpus, entry: &Entry, tool: &Tool, trials: &[Trial]) -> Result<Replay> {
+    let id = entry.summary.id.clone();
+    // An oracle has many faults, and an input may well show another.
+    let is_same = |finding: &Finding| tool.is_own() || finding.id() == id;
+    let failures = trials.iter().filter_map(|trial| match trial {
+        Trial::Failed(finding) if is_same(finding) => Some(finding),
+        _ => None,
+    });
+    let outcome = match failures.clone().next() {
+        Some(finding) => finding.disagreement.clone().into(),
+        None => doubt(entry, tool, trials).map_or(Outcome::Agreed, Outcome::Declined),
+    };
+    let failures: Vec<Witness> = failures
+        .map(|finding| Witness::new(tool, &finding.smallest, &finding.disagreement))
+        .collect();
+    let change = match outcome {
+        Outcome::Declined(_) => None,
+        _ => corpus.record_replay(&id, tool, &failures)?,
+    };
+    Ok(Replay {
+        id,
+        tool: tool.clone(),
+        outcome,
+        change,
+    })
+}
+
+/// Why a finding that did not show may still be there. To be fixed, it must pass every case that
+/// last failed. To be absent from a version before any that failed, one is enough, since that
+/// version may lack the others' targets.
+fn doubt(entry: &Entry, tool: &Tool, trials: &[Trial]) -> Option<String> {
+    let doubt = |trial: &Trial| match trial {
+        Trial::Passed => None,
+        Trial::Declined(why) => Some(why.clone()),
+        Trial::Failed(other) => Some(format!(
+            "another fault is in the way: {}",
+            other.disagreement.title
+        )),
+    };
+    if tool.is_own() {
+        return trials.iter().find_map(doubt);
+    }
+    let witnesses = &entry.facts.witnesses;
+    let ranks = witnesses.iter().map(|witness| witness.tool.rank());
+    let earlier = ranks.filter(|rank| rank.0 == tool.name && *rank <= tool.rank());
+    let mut witnessed = witnesses.iter().zip(trials);
+    match earlier.max() {
+        Some(last) => witnessed
+            .filter(|(witness, _)| witness.tool.rank() == last)
+            .find_map(|(_, trial)| doubt(trial)),
+        None if witnessed.any(|(_, trial)| matches!(trial, Trial::Passed)) => None,
+        None => trials.iter().find_map(doubt),
+    }
+}
+
+/// The trials, in the order of the cases.
+fn try_cases(spec: &Arc<Spec>, oracle: Option<&Oracle>, cases: &[&Case]) -> Result<Vec<Trial>> {
     let mut by_target: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
     for (index, case) in cases.iter().enumerate() {
         by_target.entry(case.target()).or_default().push(index);
     }
-    let mut outcomes = vec![Outcome::Agreed; cases.len()];
+    let mut trials = vec![Trial::Passed; cases.len()];
     for ((mcpu, mattr), indexes) in by_target {
-        let isa = match spec.target(mcpu, &mattr) {
-            Ok(target) => Isa::new(spec.clone(), target)?,
-            Err(error) => {
-                indexes
-                    .into_iter()
-                    .for_each(|index| outcomes[index] = Outcome::Declined(error.to_string()));
-                continue;
+        // A finding's cases are often all the same one, and a proof is slow.
+        let groups = || indexes.chunk_by(|a, b| cases[*a] == cases[*b]);
+        let distinct: Vec<&Case> = groups().map(|group| cases[group[0]]).collect();
+        let tried = match spec.target(mcpu, &mattr) {
+            Ok(target) => {
+                let isa = Isa::new(spec.clone(), target)?;
+                let semantics = Semantics::new(&isa)?;
+                match oracle {
+                    Some(oracle) => ask_oracle(&semantics, oracle, &distinct)?,
+                    None => distinct.iter().map(|c| try_own(&semantics, c)).collect(),
+                }
             }
+            Err(error) => vec![Trial::Declined(error.to_string()); distinct.len()],
         };
-        let semantics = Semantics::new(&isa)?;
-        for index in indexes {
-            // A finding's two cases are often the same one, and a proof is slow.
-            outcomes[index] = match index.checked_sub(1) {
-                Some(before) if cases[before] == cases[index] => outcomes[before].clone(),
-                _ => check::replay(&semantics, cases[index]),
-            };
+        for (group, trial) in groups().zip(tried) {
+            group.iter().for_each(|i| trials[*i] = trial.clone());
         }
     }
-    Ok(outcomes)
+    Ok(trials)
 }
 
-/// A finding is fixed when its smallest and its original case both pass. Its status is updated.
-pub fn replay_entries(
-    corpus: &mut Corpus,
-    spec: &Arc<Spec>,
-    entries: &[Entry],
-) -> Result<Vec<(Replayed, Outcome)>> {
-    let cases: Vec<&Case> = entries
-        .iter()
-        .flat_map(|entry| [&entry.case, &entry.original_case])
-        .collect();
-    let outcomes = replay_cases(spec, &cases)?;
-    let mut results = Vec::new();
-    for (entry, pair) in entries.iter().zip(outcomes.as_chunks().0) {
-        let (replayed, outcome) = match pair {
-            [failed @ Outcome::Disagreed(_), _] | [_, failed @ Outcome::Disagreed(_)] => {
-                (Replayed::Fails, failed)
-            }
-            [declined @ Outcome::Declined(_), _] | [_, declined @ Outcome::Declined(_)] => {
-                (Replayed::Unsupported, declined)
-            }
-            [agreed, _] => (Replayed::Fixed, agreed),
-        };
-        if replayed != Replayed::Unsupported {
-            corpus.set_fixed(&entry.summary.id, replayed == Replayed::Fixed)?;
-        }
-        results.push((replayed, outcome.clone()));
+fn try_own(semantics: &Semantics<'_>, case: &Case) -> Trial {
+    Trial::new(case, check::replay(semantics, case))
+}
+
+/// The cases are all for one target.
+fn ask_oracle(semantics: &Semantics<'_>, oracle: &Oracle, cases: &[&Case]) -> Result<Vec<Trial>> {
+    let target = semantics.isa().target();
+    if !oracle.knows(target)? {
+        let why = format!("{oracle} does not know {target}");
+        return Ok(vec![Trial::Declined(why); cases.len()]);
     }
-    Ok(results)
+    Ok(cases.iter().map(|case| try_own(semantics, case)).collect())
+}
+
+impl Trial {
+    fn new(case: &Case, outcome: Outcome) -> Trial {
+        match outcome {
+            Outcome::Agreed => Trial::Passed,
+            Outcome::Declined(why) => Trial::Declined(why),
+            Outcome::Disagreed(found) => {
+                Trial::Failed(Box::new(Finding::new(case.clone(), *found)))
+            }
+        }
+    }
 }

@@ -55,7 +55,7 @@ enum Command {
     Explain(explain::Arguments),
     /// List a target's opcodes, and which have semantics and are interpreted
     Coverage(coverage::Arguments),
-    /// Look at the stored findings, and run them again
+    /// Triage the stored findings
     #[command(subcommand)]
     Corpus(corpus::Command),
     /// Prove rule files, or the selection patterns of an LLVM tree
@@ -68,6 +68,9 @@ enum Status {
     Clean,
     Incomplete,
     Found,
+    /// For `git bisect run`.
+    SkipCommit,
+    StopBisecting,
 }
 
 impl Status {
@@ -88,6 +91,8 @@ pub fn main() -> ExitCode {
         Ok(Status::Clean) => ExitCode::SUCCESS,
         Ok(Status::Found) => ExitCode::from(1),
         Ok(Status::Incomplete) => ExitCode::from(3),
+        Ok(Status::SkipCommit) => ExitCode::from(125),
+        Ok(Status::StopBisecting) => ExitCode::from(128),
         Err(error) => {
             let io_error = error.downcast_ref::<io::Error>();
             if io_error.is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {

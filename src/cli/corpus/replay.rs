@@ -1,0 +1,178 @@
+//! `corpus replay` and `corpus bisect`
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::Choice;
+use super::show::show_evidence;
+use crate::campaign::{self, Replay};
+use crate::cli::options::Global;
+use crate::cli::{Output, Status, warn_if_z3_is_unsupported};
+use crate::corpus::{Corpus, Entry, Tool};
+use crate::finding::Outcome;
+use crate::oracle::Oracle;
+
+#[derive(clap::Args)]
+pub struct ReplayArguments {
+    #[command(flatten)]
+    choice: Choice,
+    /// An llvm-mc or another tool, for the findings that came from one
+    #[arg(long, value_name = "EXE")]
+    oracle: Vec<String>,
+    /// Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot be tested, 128 stop
+    #[arg(long, requires = "ids")]
+    git_bisect: bool,
+}
+
+#[derive(clap::Args)]
+pub struct BisectArguments {
+    #[command(flatten)]
+    choice: Choice,
+    /// A version to try; give it once for each
+    #[arg(long, value_name = "EXE", required = true)]
+    oracle: Vec<String>,
+}
+
+pub fn replay(arguments: ReplayArguments, global: &Global, output: &mut Output) -> Result<Status> {
+    let prepare = || {
+        let corpus = Corpus::open(&global.db)?;
+        anyhow::Ok((arguments.choice.entries(&corpus)?, corpus, global.spec()?))
+    };
+    // git takes 2 for "bad". A mistyped id spoils every commit, and a broken build only its own.
+    let (entries, mut corpus, spec) = match prepare() {
+        Err(error) if arguments.git_bisect => return Ok(tell_git(&error, Status::StopBisecting)),
+        prepared => prepared?,
+    };
+    warn_if_z3_is_unsupported();
+    let replays = open_oracles(&arguments.oracle)
+        .and_then(|oracles| campaign::replay_entries(&mut corpus, &spec, &oracles, &entries));
+    let replays = match replays {
+        Err(error) if arguments.git_bisect => return Ok(tell_git(&error, Status::SkipCommit)),
+        replays => replays?,
+    };
+    for replay in &replays {
+        print_replay(replay, output)?;
+    }
+
+    let count = |wanted: &str| replays.iter().filter(|r| verdict(r) == wanted).count();
+    let (fails, fixed, unsupported) = (count("fails"), count("fixed"), count("unsupported"));
+    output.summary(json!({
+        "findings": entries.len(), "fails": fails, "fixed": fixed, "unsupported": unsupported,
+    }))?;
+    output.line(format_args!(
+        "{fails} still fail, {fixed} fixed, {unsupported} could not be run"
+    ))?;
+    let is_excused = |replay: &Replay| {
+        let is_its_entry = |entry: &Entry| entry.summary.id == replay.id && entry.is_excused();
+        arguments.choice.ids.is_empty() && entries.iter().any(is_its_entry)
+    };
+    let any = |wanted: &str| (replays.iter()).any(|r| verdict(r) == wanted && !is_excused(r));
+    Ok(match Status::new(any("fails"), any("unsupported")) {
+        Status::Incomplete if arguments.git_bisect => Status::SkipCommit,
+        status => status,
+    })
+}
+
+pub fn bisect(arguments: BisectArguments, global: &Global, output: &mut Output) -> Result<Status> {
+    let mut corpus = Corpus::open(&global.db)?;
+    let mut entries = arguments.choice.entries(&corpus)?;
+    if arguments.choice.ids.is_empty() {
+        entries.retain(|entry| entry.case.needs_oracle());
+    } else if let Some(own) = entries.iter().find(|entry| !entry.case.needs_oracle()) {
+        let (id, kind) = (&own.summary.id, own.summary.kind);
+        anyhow::bail!("{id} is a finding of the kind `{kind}`, which depends on no oracle");
+    }
+    let mut oracles = open_oracles(&arguments.oracle)?;
+    oracles.sort_by(|a, b| Tool::from(a).rank().cmp(&Tool::from(b).rank()));
+    let replays = campaign::replay_entries(&mut corpus, &global.spec()?, &oracles, &entries)?;
+    let mut status = Status::Clean;
+    for (entry, replays) in entries.iter().zip(replays.chunks(oracles.len())) {
+        print_history(entry, replays, output)?;
+        if replays.iter().all(|r| verdict(r) == "unsupported") {
+            status = Status::Incomplete;
+        }
+    }
+    output.summary(json!({ "findings": entries.len(), "oracles": oracles.len() }))?;
+    Ok(status)
+}
+
+pub fn open_oracles(commands: &[String]) -> Result<Vec<Oracle>> {
+    commands.iter().map(|line| Oracle::open(line)).collect()
+}
+
+fn tell_git(error: &anyhow::Error, status: Status) -> Status {
+    eprintln!("error: {error:#}");
+    status
+}
+
+fn verdict(replay: &Replay) -> &'static str {
+    match replay.outcome {
+        Outcome::Agreed => "fixed",
+        Outcome::Declined(_) => "unsupported",
+        Outcome::Disagreed(_) => "fails",
+    }
+}
+
+fn record(replay: &Replay) -> Value {
+    let mut record = json!({ "id": replay.id, "verdict": verdict(replay) });
+    if !replay.tool.is_own() {
+        record["oracle"] = json!(replay.tool);
+    }
+    match &replay.outcome {
+        Outcome::Agreed => {}
+        Outcome::Declined(reason) => record["reason"] = json!(reason),
+        Outcome::Disagreed(found) => record["evidence"] = json!(found.evidence),
+    }
+    record
+}
+
+fn print_replay(replay: &Replay, output: &mut Output) -> Result<()> {
+    let Replay { id, tool, .. } = replay;
+    let on = match tool.is_own() {
+        true => String::new(),
+        false => format!(" on {tool}"),
+    };
+    match &replay.outcome {
+        Outcome::Agreed => output.line(format_args!("{id}  fixed{on}"))?,
+        Outcome::Declined(why) => output.line(format_args!("{id}  could not be run{on}: {why}"))?,
+        Outcome::Disagreed(found) => {
+            output.line(format_args!("{id}  still fails{on}: {}", found.title))?;
+            show_evidence(&found.evidence, output)?;
+        }
+    }
+    Ok(output.record(record(replay))?)
+}
+
+/// The replays are in order of version.
+fn print_history(entry: &Entry, replays: &[Replay], output: &mut Output) -> Result<()> {
+    output.line(format_args!(
+        "{}  {}",
+        entry.summary.id, entry.summary.title
+    ))?;
+    let width = replays.iter().map(|r| r.tool.to_string().len()).max();
+    let (width, mut failed_before) = (width.unwrap_or(0), None);
+    for replay in replays {
+        let mut record = record(replay);
+        let story = match (&replay.outcome, failed_before) {
+            (Outcome::Declined(why), _) => format!("could not be run: {why}"),
+            (Outcome::Agreed, Some(true)) => "passes  <- fixed".to_owned(),
+            (Outcome::Agreed, _) => "passes".to_owned(),
+            (Outcome::Disagreed(_), Some(false)) => "fails   <- introduced".to_owned(),
+            (Outcome::Disagreed(_), _) => "fails".to_owned(),
+        };
+        match replay.outcome {
+            Outcome::Declined(_) => {}
+            Outcome::Disagreed(_) => failed_before = Some(true),
+            Outcome::Agreed => {
+                failed_before = Some(false);
+                record["verdict"] = json!("passes");
+            }
+        }
+        output.line(format_args!(
+            "  {:width$}  {story}",
+            replay.tool.to_string()
+        ))?;
+        output.record(record)?;
+    }
+    Ok(())
+}
