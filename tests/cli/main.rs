@@ -2,6 +2,7 @@
 
 mod assembly_files;
 mod codec;
+mod corpus;
 mod hex_input;
 mod program;
 mod prove;
