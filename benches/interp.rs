@@ -21,6 +21,8 @@ const INSTRUCTIONS_IN_LOOP: u32 = 16;
 const ITERATIONS: u32 = 1 << 21;
 /// One wave, and the largest workgroup.
 const WAVES: [u32; 2] = [1, 32];
+/// The native loop runs this much longer, so that a busy machine interrupts both sides alike.
+const NATIVE_STRETCH: u32 = 16;
 const TRIES: usize = 7;
 const MOST_RATIO: f64 = 30.0;
 
@@ -38,7 +40,7 @@ fn main() -> Result<()> {
     println!("waves  interpreter  native  ratio");
     for waves in WAVES {
         let iterations = ITERATIONS / waves;
-        let native = fastest(|| Ok(native(waves, iterations)))?;
+        let native = fastest(|| Ok(native(waves, iterations * NATIVE_STRETCH)))? / NATIVE_STRETCH;
         let start_up = time_interpreter(&code, waves, 1)?;
         let interpreted = time_interpreter(&code, waves, iterations)?.saturating_sub(start_up);
         let ratio = interpreted.div_duration_f64(native);
