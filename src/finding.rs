@@ -30,6 +30,24 @@ pub enum Case {
     Rule { target: String, text: String },
     /// The pattern, as its tree has it now, must not be refuted.
     Pattern(PatternOfTree),
+    /// Another assembler or disassembler must make of the input what the spec does.
+    Oracle(Probe),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probe {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub mattr: String,
+    pub input: Input,
+}
+
+/// One instruction, legal or not.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Input {
+    Text(String),
+    Bytes(#[serde(with = "hex")] Vec<u8>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +144,7 @@ impl Case {
             Case::Vector(_) => "vector",
             Case::Rule { .. } => "rule",
             Case::Pattern(_) => "pattern",
+            Case::Oracle(_) => "oracle",
         }
     }
 
@@ -142,8 +161,22 @@ impl Case {
             Case::Interpreter(vector) | Case::Solver(vector) | Case::Vector(vector) => {
                 (&vector.target, format!("+wavefrontsize{}", vector.wave))
             }
+            Case::Oracle(probe) => (&probe.target, probe.mattr.clone()),
             Case::Rule { target, .. } | Case::Pattern(PatternOfTree { target, .. }) => {
                 (target, String::new())
+            }
+        }
+    }
+}
+
+/// As llvm-mc reads it.
+impl fmt::Display for Input {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Input::Text(text) => out.write_str(text),
+            Input::Bytes(bytes) => {
+                let bytes: Vec<String> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+                write!(out, "[{}]", bytes.join(","))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The properties that the layers are held to, as plain functions from a case to an outcome.
 
 mod ambiguity;
+pub mod differential;
 mod execution;
 mod rewrite;
 mod round_trip;
@@ -37,6 +38,7 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Solver(vector) => compare(Engine::Smt, vector),
         Case::Vector(vector) => vectors::on_every_engine(semantics, vector),
         Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
+        Case::Oracle(_) => Outcome::Declined("it needs an oracle".into()),
         Case::Pattern(pattern) => rewrite::replay_pattern(isa.spec(), pattern),
     }
 }

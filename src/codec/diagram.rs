@@ -58,7 +58,7 @@ impl Isa {
         Ok(runs)
     }
 
-    fn named_fields(&self, form: &Form) -> Result<Vec<(Name, Words)>> {
+    pub fn named_fields(&self, form: &Form) -> Result<Vec<(Name, Words)>> {
         let mut scope = Scope::new(self.spec(), self.target());
         let declaration = self.spec().find(Section::Form, &form.name);
         let frame = Frame::new(&scope, declaration.expect("a form has its declaration"))?;

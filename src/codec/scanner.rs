@@ -15,6 +15,14 @@ pub struct Reject {
     pub message: Cow<'static, str>,
 }
 
+impl Reject {
+    /// The name of the rule that the text breaks, if it could be read at all.
+    pub fn rule(&self) -> Option<&str> {
+        let (_, name) = self.message.strip_suffix(')')?.rsplit_once(" (")?;
+        Some(name).filter(|name| !name.contains(' '))
+    }
+}
+
 pub type Parsed<T> = Result<T, Reject>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

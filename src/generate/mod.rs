@@ -1,10 +1,15 @@
 //! Makes cases: legal instructions, machine states and short programs.
 
+mod caution;
 mod dice;
+mod inputs;
 mod instruction;
 mod program;
+mod text;
+mod tweak;
 mod values;
 
 pub use dice::Dice;
+pub use inputs::{Coverage, Inputs};
 pub use instruction::{Style, instruction};
 pub use program::{Program, boundary_programs, mixed_program, random_program};

@@ -60,6 +60,31 @@ const INLINE_VALUES: [u32; 11] = [
     0xfff0,
 ];
 
+/// An ordinary literal first. Then those that equal an inline constant for one type of operand or
+/// another, in one half or in both, and those at the limits of each type.
+pub const LITERALS: [u64; 20] = [
+    0x1234_5678_9abc_def1,
+    0x1234,
+    0x1234_5678,
+    0,
+    3,
+    0xffff,
+    0xffff_fff0,
+    0xffff_0000,
+    0x4400,
+    0x4080,
+    0x3118,
+    0x4400_4400,
+    0x0003_0003,
+    0x4080_0000,
+    0x4010_0000,
+    0x3e22_f983,
+    0x8000_0000,
+    0x4010_0000_0000_0000,
+    0x1234_5678_0000_0000,
+    0xffff_ffff_8000_0000,
+];
+
 pub fn boundaries(bits: u32) -> &'static [u64] {
     if bits > 32 { &DOUBLE_WORDS } else { &WORDS }
 }

@@ -1,0 +1,117 @@
+//! What the oracle has said in one batch. Nothing is asked twice.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::codec::{Detail, Form, Inst, Isa, Words};
+use crate::finding::Input;
+use crate::oracle::{Answer, Oracle, Reply, Request};
+use crate::spec::Name;
+
+type Fields = Rc<[(Name, Words)]>;
+
+pub struct Interview<'a> {
+    pub isa: &'a Isa,
+    pub oracle: &'a Oracle,
+    replies: FxHashMap<Input, Reply>,
+    /// By the name of a form.
+    fields: RefCell<FxHashMap<Name, Fields>>,
+}
+
+impl<'a> Interview<'a> {
+    pub fn new(isa: &'a Isa, oracle: &'a Oracle) -> Self {
+        Interview {
+            isa,
+            oracle,
+            replies: FxHashMap::default(),
+            fields: RefCell::default(),
+        }
+    }
+
+    /// Asks all that is needed to judge these inputs: each of them, the bytes of legal text that
+    /// is refused, and the text that the oracle gives for any bytes.
+    pub fn ask_about(&mut self, inputs: &[Input]) -> Result<()> {
+        let is_text = |input: &&Input| matches!(input, Input::Text(_));
+        let (texts, mut blocks): (Vec<&Input>, Vec<&Input>) = inputs.iter().partition(is_text);
+        self.ask(&texts)?;
+        let encode = |input: &&Input| match input {
+            Input::Text(text) if self.is_refused(input) => {
+                Some(Input::Bytes(self.isa.parse(text).ok()?.bytes()))
+            }
+            _ => None,
+        };
+        let encoded: Vec<Input> = texts.iter().filter_map(encode).collect();
+        blocks.extend(&encoded);
+        self.ask(&blocks)?;
+        let answers = blocks.iter().filter_map(|block| self.answer(block));
+        let printed: Vec<Input> = answers.map(|a| Input::Text(a.text.clone())).collect();
+        self.ask(&printed.iter().collect::<Vec<_>>())
+    }
+
+    pub fn reply(&self, input: &Input) -> &Reply {
+        &self.replies[input]
+    }
+
+    pub fn answer(&self, input: &Input) -> Option<&Answer> {
+        match self.reply(input) {
+            Reply::Accepted(answer) | Reply::SoftFail(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
+    /// A tool that takes a word for a symbol does not know the word.
+    pub fn is_refused(&self, input: &Input) -> bool {
+        matches!(self.reply(input), Reply::Refused(_))
+            || self.answer(input).is_some_and(|answer| answer.has_fixup)
+    }
+
+    pub fn details(&self, inst: &Inst<'a>) -> Vec<Detail<'a>> {
+        let fields = inst
+            .halves()
+            .flat_map(|half| self.fields(half.form).to_vec());
+        match inst.ignored_bits() {
+            Some(_) => inst.details(&fields.collect::<Vec<_>>()),
+            None => inst.details(&[]),
+        }
+    }
+
+    /// The named fields of its format, widest first.
+    pub fn fields(&self, form: &Form) -> Fields {
+        let list = || {
+            let mut fields = self.isa.named_fields(form).unwrap_or_default();
+            fields.sort_by_key(|(_, mask)| mask.iter().map(|word| word.count_zeros()).sum::<u32>());
+            fields.into()
+        };
+        let mut known = self.fields.borrow_mut();
+        known.entry(form.name.clone()).or_insert_with(list).clone()
+    }
+
+    /// A form of the opcode with this mnemonic, which may have the suffix of any form.
+    pub fn form_called(&self, mnemonic: &str) -> Option<&'a Form> {
+        let (mut forms, stem) = self.isa.forms_named(mnemonic);
+        let is_suffix = |word: &str| matches!(word, "" | "e32" | "e64" | "e96" | "dpp" | "sdwa");
+        forms
+            .next()
+            .filter(|_| mnemonic[stem..].split('_').all(is_suffix))
+    }
+
+    fn ask(&mut self, inputs: &[&Input]) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        let mut new = inputs.to_vec();
+        new.retain(|input| !self.replies.contains_key(*input) && seen.insert(*input));
+        if new.is_empty() {
+            return Ok(());
+        }
+        let request = |input: &&Input| match input {
+            Input::Text(text) => Request::Assemble(text.clone()),
+            Input::Bytes(bytes) => Request::Disassemble(bytes.clone()),
+        };
+        let requests: Vec<Request> = new.iter().map(request).collect();
+        let replies = self.oracle.ask(self.isa.target(), &requests)?;
+        self.replies.extend(new.into_iter().cloned().zip(replies));
+        Ok(())
+    }
+}
