@@ -19,9 +19,14 @@ pub struct Bundle<'a> {
 }
 
 impl Isa {
+    /// Whether this is R600, whose code is of several kinds.
+    pub fn has_clauses(&self) -> bool {
+        self.target().descends_from("evergreen")
+    }
+
     /// The kind of code that the engines run.
     pub fn executable_clause(&self) -> &'static str {
-        if self.has_clause(ALU_CLAUSE) {
+        if self.has_clauses() {
             ALU_CLAUSE
         } else {
             MAIN_CLAUSE

@@ -139,10 +139,6 @@ impl Isa {
         Ok(inst)
     }
 
-    pub(super) fn has_clause(&self, clause: &str) -> bool {
-        self.index().clauses.iter().any(|(name, _)| name == clause)
-    }
-
     #[inline]
     fn identify(&self, clause: &str, words: &Words) -> Option<Inst<'_>> {
         let form = self.matching_form(clause, words)?;

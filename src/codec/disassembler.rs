@@ -1,10 +1,14 @@
 //! Decodes a run of code, one instruction after another.
 
+use std::ops::Range;
+
 use super::bundle::MAIN_CLAUSE;
 use super::decode::DecodeError;
-use super::group::LITERAL_CLAUSE;
 use super::inst::Inst;
 use super::isa::Isa;
+use super::program::{Clause, CodeMap, Heading, Reading};
+
+pub const DATA_BYTES_ON_A_LINE: usize = 16;
 
 pub struct Decoded<'a> {
     pub offset: usize,
@@ -12,27 +16,48 @@ pub struct Decoded<'a> {
     pub result: Result<Inst<'a>, DecodeError<'a>>,
 }
 
+pub enum Listed<'a> {
+    Code(Decoded<'a>),
+    /// Bytes that no R600 program runs.
+    Data(Range<usize>),
+    Heading(Heading),
+}
+
+impl Listed<'_> {
+    pub fn is_error(&self) -> bool {
+        matches!(self, Listed::Code(Decoded { result: Err(_), .. }))
+    }
+}
+
 /// Goes on after an error, with the word that follows it.
 pub struct Disassembler<'a, 'b> {
     isa: &'a Isa,
     code: &'b [u8],
     offset: usize,
-    clause: &'static str,
-    /// The pairs of literals that the R600 group needs so far, and those that come next.
-    pairs_needed: usize,
-    pairs_due: usize,
+    /// Only R600 has one.
+    map: Option<CodeMap>,
+    /// An instruction that is legal alone but not in its place is given, and then this error.
+    fault: Option<Decoded<'a>>,
 }
 
 impl Isa {
-    pub fn disassemble<'b>(&self, code: &'b [u8]) -> Disassembler<'_, 'b> {
+    pub fn disassemble_as<'b>(&self, code: &'b [u8], reading: Reading) -> Disassembler<'_, 'b> {
         Disassembler {
             isa: self,
             code,
             offset: 0,
-            clause: self.executable_clause(),
-            pairs_needed: 0,
-            pairs_due: 0,
+            map: self.map_code(code, reading),
+            fault: None,
         }
+    }
+
+    /// For code of the kind that the engines run.
+    pub fn disassemble(&self, code: &[u8]) -> impl Iterator<Item = Decoded<'_>> {
+        let items = self.disassemble_as(code, Reading::Loose(Clause::Alu));
+        items.filter_map(|item| match item {
+            Listed::Code(decoded) => Some(decoded),
+            Listed::Data(_) | Listed::Heading(_) => None,
+        })
     }
 
     /// The text of each instruction, or the error in its place.
@@ -45,39 +70,60 @@ impl Isa {
     }
 }
 
-impl<'a> Iterator for Disassembler<'a, '_> {
-    type Item = Decoded<'a>;
-
-    fn next(&mut self) -> Option<Decoded<'a>> {
+impl<'a> Disassembler<'a, '_> {
+    /// `least_size` is what is passed over if no instruction starts here.
+    #[inline]
+    fn decode(&mut self, clause: &str, least_size: usize) -> Decoded<'a> {
         let (offset, rest) = (self.offset, &self.code[self.offset..]);
-        if rest.is_empty() {
-            return None;
-        }
-        let clause = if self.pairs_due > 0 {
-            LITERAL_CLAUSE
-        } else {
-            self.clause
-        };
         let result = self.isa.decode_in(clause, rest);
         let size = match result {
             Ok(inst) | Err(DecodeError::Illegal { inst, .. }) => inst.size(),
-            Err(DecodeError::Undecodable { .. }) if clause == MAIN_CLAUSE => 4,
-            Err(DecodeError::Undecodable { .. }) => rest.len().min(8),
+            Err(DecodeError::Undecodable { .. }) => rest.len().min(least_size),
             Err(DecodeError::Truncated { .. }) => rest.len(),
         };
-        if self.pairs_due > 0 {
-            self.pairs_due -= 1;
-        } else if let (Ok(inst), true) = (result, clause != MAIN_CLAUSE) {
-            self.pairs_needed = self.pairs_needed.max(inst.literal_pairs());
-            if inst.ends_group() {
-                self.pairs_due = std::mem::take(&mut self.pairs_needed);
-            }
-        }
         self.offset += size;
-        Some(Decoded {
+        Decoded {
             offset,
             size,
             result,
-        })
+        }
+    }
+
+    fn next_by_map(&mut self) -> Option<Listed<'a>> {
+        if let Some(fault) = self.fault.take() {
+            return Some(Listed::Code(fault));
+        }
+        let (map, start) = (self.map.as_mut()?, self.offset);
+        if start == self.code.len() {
+            return None;
+        }
+        if let Some(heading) = map.headings.remove(&start) {
+            return Some(Listed::Heading(heading));
+        }
+        let Some(clause) = map.clause_at(start) else {
+            let most = self.code.len().min(start + DATA_BYTES_ON_A_LINE);
+            let code_start = (start..most).find(|&at| map.clause_at(at).is_some());
+            self.offset = code_start.unwrap_or(most);
+            return Some(Listed::Data(start..self.offset));
+        };
+        let violation = map.faults.get(&start).copied();
+        let decoded = self.decode(clause.name(), clause.instruction_size());
+        if let (Ok(inst), Some(violation)) = (decoded.result, violation) {
+            let result = Err(DecodeError::Illegal { inst, violation });
+            self.fault = Some(Decoded { result, ..decoded });
+        }
+        Some(Listed::Code(decoded))
+    }
+}
+
+impl<'a> Iterator for Disassembler<'a, '_> {
+    type Item = Listed<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Listed<'a>> {
+        if self.map.is_some() {
+            return self.next_by_map();
+        }
+        (self.offset < self.code.len()).then(|| Listed::Code(self.decode(MAIN_CLAUSE, 4)))
     }
 }

@@ -193,6 +193,24 @@ impl Scanner<'_> {
         }
     }
 
+    /// The place of a label in its section, which is where R600 code finds its tables.
+    pub fn section_offset(&mut self) -> Parsed<u32> {
+        let start = *self;
+        let misplaced = || start.reject("expected a label in this file's code");
+        let view = self.view().filter(|view| view.allows_addresses);
+        let view = view.ok_or_else(misplaced)?;
+        let value = evaluate(self, view)?.ok_or_else(misplaced)?;
+        match value.base {
+            Base::Pending => {
+                let used = (Base::Pending, start.position(), self.position());
+                view.used.set(Some(used));
+                Ok(0)
+            }
+            Base::Section(_) => u32::try_from(value.number).map_err(|_| misplaced()),
+            _ => Err(misplaced()),
+        }
+    }
+
     fn late_value(&mut self) -> Parsed<Option<Value>> {
         let Some(view) = self.view().filter(|view| view.allows_addresses) else {
             return Ok(None);

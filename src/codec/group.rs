@@ -10,7 +10,6 @@ use super::isa::Isa;
 use super::legality::Violation;
 
 pub const ALU_CLAUSE: &str = "alu";
-pub const LITERAL_CLAUSE: &str = "literals";
 
 const ALU_WORDS: usize = 2;
 const VECTOR_SLOTS: u32 = 4;

@@ -1,5 +1,6 @@
 //! Bytes, instructions and text, each to the others, from the spec's tables.
 
+mod alu_clause;
 mod assembler;
 mod bundle;
 mod constant;
@@ -26,6 +27,8 @@ mod pair;
 mod parse;
 mod pieces;
 mod print;
+mod program;
+mod read_ports;
 mod register_slot;
 mod register_text;
 mod registers;
@@ -39,7 +42,7 @@ pub use contrast::Difference;
 pub use decode::DecodeError;
 pub use detail::{Detail, OperandClass, Part};
 pub use diagram::{BitRun, Purpose};
-pub use disassembler::Decoded;
+pub use disassembler::{DATA_BYTES_ON_A_LINE, Decoded, Listed};
 pub use field::{MOST_WORDS, Pattern, Words};
 pub use form::{Content, Form, Presence, Slot};
 pub use hex_text::read_hex_text;
@@ -48,5 +51,6 @@ pub use isa::Isa;
 pub use legality::Violation;
 pub use notation::Notation;
 pub use pieces::{keyword, pieces, with_piece};
+pub use program::{Clause, Reading};
 pub use register_slot::RegisterSlot;
 pub use scanner::Reject;

@@ -63,8 +63,6 @@ impl Isa {
             let suffix = &word[stem..];
             let mut text = start;
             if !form.layout.is_empty() {
-                // A layout has signs of its own, as in `0-32`.
-                text = text.without_expressions();
                 text.skip(stem);
             } else if suffix.is_empty() || suffix.eq_ignore_ascii_case(&form.suffix) {
                 text.skip(word.len());
@@ -80,6 +78,9 @@ impl Isa {
                 Err(failure) => best = Some(failure),
             }
         }
+        // A layout reads its own suffix: `MUL_INT24` is no `MUL` with a bad operand.
+        let suffix = start.position() + stem..start.position() + word.len();
+        let best = best.filter(|failure| !suffix.contains(&failure.reject.at));
         Err(best.unwrap_or_else(|| self.unknown_mnemonic(&start, word).into()))
     }
 

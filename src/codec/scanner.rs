@@ -285,6 +285,14 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// For a place where a `+` or `-` that follows is no operator.
+    pub fn plain_integer_in(&mut self, least: i64, most: i64) -> Parsed<i64> {
+        let mut plain = self.without_expressions();
+        let value = plain.integer_in(least, most)?;
+        self.at = plain.at;
+        Ok(value)
+    }
+
     fn magnitude(&mut self) -> Option<Number> {
         let word = self.peek_word();
         let has_point = self.rest()[word.len()..].starts_with('.');

@@ -1,10 +1,10 @@
 //! Evergreen and Cayman against `llc`, their only outside encoder.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use serde_json::Value;
 
+use crate::llvm;
 use crate::program::{project_file, wavecheck};
 
 const SHARED_INTEGER_OPCODES: &str = "ADDC_UINT ADD_INT AND_INT ASHR BCNT_INT BFE_INT BFE_UINT \
@@ -12,21 +12,11 @@ const SHARED_INTEGER_OPCODES: &str = "ADDC_UINT ADD_INT AND_INT ASHR BCNT_INT BF
     MIN_UINT MULADD_UINT24 MULHI MULHI_INT MULLO_INT MUL_UINT24 NOT_INT OR_INT SETE_INT SETGE_INT \
     SETGE_UINT SETGT_INT SETGT_UINT SETNE_INT SUBB_UINT SUB_INT XOR_INT";
 
-/// The output of the newest llc for a file of `tests/data/r600`.
-fn llc(mcpu: &str, file: &str, flag: &str) -> Vec<u8> {
-    let versioned = (14..=22).rev().map(|version| format!("llc-{version}"));
-    let run = |name: String| {
-        Command::new(name)
-            .args(["-mtriple=r600", &format!("-mcpu={mcpu}"), flag, "-o", "-"])
-            .arg(project_file(&format!("tests/data/r600/{file}")))
-            .output()
-            .ok()
-    };
-    let output = versioned.chain(["llc".to_owned()]).find_map(run);
-    let output = output.expect("this test needs llc");
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{complaints}");
-    output.stdout
+/// For a file of `tests/data/r600`.
+pub fn llc(mcpu: &str, file: &str, flag: &str) -> Vec<u8> {
+    let file = project_file(&format!("tests/data/r600/{file}"));
+    let mcpu = format!("-mcpu={mcpu}");
+    llvm::tool("llc", &["-mtriple=r600", &mcpu, flag, "-o", "-", &file])
 }
 
 /// A line of llc's that has bytes.

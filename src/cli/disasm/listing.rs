@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::cli::Status;
 use crate::cli::output::{Hex, Output, push_byte_list};
-use crate::codec::{DecodeError, Decoded};
+use crate::codec::{DecodeError, Decoded, Listed};
 
 pub struct Listing<'a> {
     pub output: &'a mut Output,
@@ -81,8 +81,28 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// `place` is asked about offsets in `code`, in order.
     #[inline]
-    pub fn add(&mut self, place: &Place<'_>, code: &[u8], decoded: &Decoded<'_>) -> io::Result<()> {
+    pub fn add<'p>(
+        &mut self,
+        mut place: impl FnMut(usize) -> Place<'p>,
+        code: &[u8],
+        item: &Listed<'_>,
+    ) -> io::Result<()> {
+        match item {
+            Listed::Code(decoded) => self.add_code(&place(decoded.offset), code, decoded),
+            Listed::Data(range) => self.add_data(&place(range.start), &code[range.clone()]),
+            Listed::Heading(heading) => self.output.line(heading),
+        }
+    }
+
+    #[inline]
+    fn add_code(
+        &mut self,
+        place: &Place<'_>,
+        code: &[u8],
+        decoded: &Decoded<'_>,
+    ) -> io::Result<()> {
         let inst = match &decoded.result {
             Ok(inst) => inst,
             Err(error @ DecodeError::Illegal { violation, .. }) => {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::options::{Global, TargetOptions};
 use super::{Output, Status};
-use crate::codec::{Isa, read_hex_text};
+use crate::codec::{Clause, Isa, Reading, read_hex_text};
 use crate::{input, object};
 use listing::{Listing, Place};
 
@@ -21,10 +21,34 @@ pub struct Arguments {
     /// Read the file as machine code itself, not as text
     #[arg(long)]
     raw: bool,
+    /// What Evergreen or Cayman bytes are [default: a program if they start like one, or else alu]
+    #[arg(long, value_name = "KIND")]
+    clause: Option<ClauseKind>,
     /// Bytes as llvm-mc reads them, such as `0x01,0x03,0x00,0x7e`; or a code object, an offload
     /// bundle or a library that holds them, for which --mcpu may be left out
     #[arg(default_value = "-")]
     file: PathBuf,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ClauseKind {
+    Program,
+    Cf,
+    Alu,
+    Literals,
+    Fetch,
+}
+
+impl From<ClauseKind> for Reading {
+    fn from(kind: ClauseKind) -> Reading {
+        match kind {
+            ClauseKind::Program => Reading::Program,
+            ClauseKind::Cf => Reading::Loose(Clause::ControlFlow),
+            ClauseKind::Alu => Reading::Loose(Clause::Alu),
+            ClauseKind::Literals => Reading::Loose(Clause::Literals),
+            ClauseKind::Fetch => Reading::Loose(Clause::Fetch),
+        }
+    }
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
@@ -32,24 +56,33 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let isa = isa.transpose()?;
     let bytes = input::read_bytes(&arguments.file)?;
     let mut listing = Listing::new(output);
+    let reading = arguments.clause.map_or(Reading::Guess, Reading::from);
     if !arguments.raw && object::is_container(&bytes) {
+        ensure!(
+            matches!(reading, Reading::Guess | Reading::Program),
+            "a code object holds whole programs, so leave out --clause"
+        );
         let wanted = isa.as_ref().zip(arguments.target.as_ref());
         objects::list(&bytes, wanted, global, &mut listing)
             .with_context(|| format!("cannot disassemble {}", arguments.file.display()))?;
         return listing.finish();
     }
     let isa = isa.context("--mcpu is needed, unless the file is a code object")?;
+    ensure!(
+        reading == Reading::Guess || isa.has_clauses(),
+        "--clause is only for Evergreen and Cayman"
+    );
     if arguments.raw {
-        for decoded in isa.disassemble(&bytes) {
-            listing.add(&Place::offset(decoded.offset), &bytes, &decoded)?;
+        for item in isa.disassemble_as(&bytes, reading) {
+            listing.add(Place::offset, &bytes, &item)?;
         }
     } else {
-        list_hex_text(&isa, &input::decode(&bytes), &mut listing)?;
+        list_hex_text(&isa, &input::decode(&bytes), reading, &mut listing)?;
     }
     listing.finish()
 }
 
-fn list_hex_text(isa: &Isa, text: &str, listing: &mut Listing<'_>) -> Result<()> {
+fn list_hex_text(isa: &Isa, text: &str, reading: Reading, listing: &mut Listing<'_>) -> Result<()> {
     ensure!(
         memchr::memchr(0, text.as_bytes()).is_none(),
         "the file is neither text nor a code object; --raw reads it as machine code"
@@ -60,9 +93,9 @@ fn list_hex_text(isa: &Isa, text: &str, listing: &mut Listing<'_>) -> Result<()>
             Err(bad) => return listing.complain(&Place::line(bad.line), &bad.message, None),
         };
         let mut line_at = run.line_finder();
-        for decoded in isa.disassemble(&run.bytes) {
-            listing.add(&Place::line(line_at(decoded.offset)), &run.bytes, &decoded)?;
-            if run.is_block && decoded.result.is_err() {
+        for item in isa.disassemble_as(&run.bytes, reading) {
+            listing.add(|offset| Place::line(line_at(offset)), &run.bytes, &item)?;
+            if run.is_block && item.is_error() {
                 break;
             }
         }

@@ -6,10 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use super::listing::{Listing, Place};
 use crate::cli::options::{Global, TargetOptions};
-use crate::codec::Isa;
+use crate::codec::{DATA_BYTES_ON_A_LINE, Isa, Reading};
 use crate::object::{CodeObject, Content, Region, for_each_code_object};
-
-const DATA_BYTES_ON_A_LINE: usize = 16;
 
 pub fn list(
     file: &[u8],
@@ -118,10 +116,17 @@ fn list_region(region: &Region<'_>, id: &str, isa: &Isa, listing: &mut Listing<'
         section: Some(region.section).filter(|name| *name != ".text"),
         symbol: region.symbol.filter(|_| offset == 0),
     };
-    match region.content {
+    // R600's padding is not made of its own instructions.
+    let is_padding = isa.has_clauses() && region.symbol.is_none() && region.offset > 0;
+    let content = if is_padding {
+        Content::Data
+    } else {
+        region.content
+    };
+    match content {
         Content::Code => {
-            for decoded in isa.disassemble(region.bytes) {
-                listing.add(&place(decoded.offset), region.bytes, &decoded)?;
+            for item in isa.disassemble_as(region.bytes, Reading::Program) {
+                listing.add(place, region.bytes, &item)?;
             }
         }
         Content::Data if region.bytes.iter().all(|byte| *byte == 0) => {

@@ -3,6 +3,7 @@
 //! No statement's length depends on a label, so one pass places everything. The statements that
 //! named a symbol of a later line are then written again, over their first bytes.
 
+mod clauses;
 mod comments;
 mod data;
 mod directive;
@@ -74,6 +75,8 @@ struct Assembler<'a, 't> {
     symbols: Symbols<'t>,
     sections: Sections<'t>,
     block: Option<Block<'t>>,
+    /// R600 text with these is taken for whole programs, not for loose instructions.
+    has_clause_headings: bool,
     /// With their places among the statements.
     unfinished: Vec<(Site<'t>, Kind<'t>, usize)>,
 }
@@ -88,6 +91,7 @@ impl Isa {
             symbols: Symbols::default(),
             sections: Sections::new(),
             block: None,
+            has_clause_headings: false,
             unfinished: Vec::new(),
         };
         for (index, text) in source.lines().enumerate() {
@@ -155,6 +159,10 @@ impl<'t> Assembler<'_, 't> {
                     return self.emit(Site { text, ..site }, Kind::Assignment(name));
                 }
                 _ if name.starts_with('.') => return self.directive(site),
+                Some(b'c') if self.isa.has_clauses() && clauses::is_heading(site.text) => {
+                    self.has_clause_headings = true;
+                    return Ok(());
+                }
                 _ => return self.emit(site, Kind::Instruction),
             }
             if !is_numbered && self.symbols.is_defined(name) {
@@ -266,6 +274,9 @@ impl<'t> Assembler<'_, 't> {
                 }
             }
         }
+        if self.has_clause_headings {
+            clauses::check_programs(self.isa, &mut self.assembly);
+        }
         self.assembly
     }
 }
@@ -296,8 +307,10 @@ impl Notes {
     }
 }
 
-/// R600 has no instruction of one word, and pads with zeros.
+/// LLVM pads R600's code with GCN's `s_nop 0` too. It lies between programs, and never runs.
 fn no_op(isa: &Isa) -> [u8; 4] {
-    let word = isa.parse("s_nop 0").map_or(0, |inst| inst.words()[0]);
+    let word = isa
+        .parse("s_nop 0")
+        .map_or(0xbf80_0000, |inst| inst.words()[0]);
     word.to_le_bytes()
 }

@@ -55,7 +55,7 @@ impl RegisterChannel {
 
     fn parse(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Option<u32>> {
         let register = if text.eat_keyword("T", b'(') {
-            let register = text.integer_in(0, i64::from(REGISTERS) - 1)? as u32;
+            let register = text.plain_integer_in(0, i64::from(REGISTERS) - 1)? as u32;
             if !text.eat_phrase("+ AR.x)") {
                 return Err(text.reject("expected `+ AR.x)`"));
             }
@@ -83,6 +83,8 @@ pub struct Source {
     values: Vec<(Name, u32)>,
     /// `literal.x`
     first_literal: u32,
+    /// The sources that take their address from the first pair of literals.
+    addressed_by_literals: Vec<(Name, u32)>,
 }
 
 impl Source {
@@ -93,6 +95,7 @@ impl Source {
             names: options.names("names")?,
             values: options.names("values")?,
             first_literal: options.number("literals")?.unwrap_or(0),
+            addressed_by_literals: options.names("direct")?,
         })
     }
 
@@ -146,8 +149,8 @@ impl Notation for Source {
         if value >> 2 < REGISTERS {
             return Operand::Vector(value as u16);
         }
-        if let Some(index) = self.group_literal(value) {
-            return Operand::Constant(inst.group_literal(index).into());
+        if value & !3 == self.first_literal {
+            return Operand::Constant(inst.group_literal(value & 3).into());
         }
         let name = self.name(value).unwrap_or("the constant cache");
         match self.values.iter().find(|(known, _)| known == name) {
@@ -157,7 +160,10 @@ impl Notation for Source {
     }
 
     fn group_literal(&self, value: u32) -> Option<u32> {
-        (value & !3 == self.first_literal).then_some(value & 3)
+        if value & !3 == self.first_literal {
+            return Some(value & 3);
+        }
+        name_of(&self.addressed_by_literals, value & !3).map(|_| 0)
     }
 }
 
@@ -223,10 +229,7 @@ impl Prefix {
 
 impl Notation for Prefix {
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
-        let name = name_of(&self.names, value).unwrap_or("/*reserved*/");
-        if !name.is_empty() {
-            out.extend([name, " "]);
-        }
+        out.push_str(name_of(&self.names, value).unwrap_or("/*reserved*/"));
     }
 
     fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
@@ -247,7 +250,7 @@ impl Notation for Prefix {
     }
 }
 
-/// `2(2.802597e-45)`: the bits as an integer, and then as a float for the reader.
+/// `2(2.802597e-45)`: the bits as an integer, and then as a float for the reader. Or `@label`.
 #[derive(Debug)]
 pub struct Literal;
 
@@ -268,6 +271,9 @@ impl Notation for Literal {
     }
 
     fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        if text.eat(b'@') {
+            return text.section_offset().map(Some);
+        }
         let value = text.integer_in(i32::MIN.into(), u32::MAX.into())? as u32;
         if text.eat(b'(') {
             let written = text.peek_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b));

@@ -181,19 +181,24 @@ const ONE_LINE: u32 = 1;
 const TWO_LINES: u32 = 2;
 const TWO_LINES_BY_LOOP_INDEX: u32 = 3;
 
+/// How many constants a field in this notation locks.
+pub fn locked_constant_count(value: u32) -> u32 {
+    (value >> 12).min(TWO_LINES) * LINE_SIZE as u32
+}
+
 impl Notation for LockedConstants {
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         let (mode, buffer, line) = (value >> 12, value >> 8 & 15, value & 255);
         if mode == UNLOCKED {
             return;
         }
-        let lines = if mode == ONE_LINE { 1 } else { 2 };
+        let first = LINE_SIZE * i64::from(line);
         out.push_str("CB");
         push_decimal(out, buffer.into());
         out.push(':');
-        push_decimal(out, LINE_SIZE * i64::from(line));
+        push_decimal(out, first);
         out.push('-');
-        push_decimal(out, LINE_SIZE * i64::from(line + lines));
+        push_decimal(out, first + i64::from(locked_constant_count(value)));
         if mode == TWO_LINES_BY_LOOP_INDEX {
             out.push_str("+AL");
         }
@@ -209,9 +214,9 @@ impl Notation for LockedConstants {
         }
         text.word();
         text.expect(b':')?;
-        let first = text.integer_in(0, 255 * LINE_SIZE)?;
+        let first = text.plain_integer_in(0, 255 * LINE_SIZE)?;
         text.expect(b'-')?;
-        let length = text.integer_in(0, 257 * LINE_SIZE)? - first;
+        let length = text.plain_integer_in(0, 257 * LINE_SIZE)? - first;
         let mode = match (first % LINE_SIZE, length, text.eat_phrase("+AL")) {
             (0, 16, false) => ONE_LINE,
             (0, 32, false) => TWO_LINES,

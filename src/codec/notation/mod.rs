@@ -18,6 +18,8 @@ mod temporal_hint;
 
 use std::fmt::Debug;
 
+pub use clause::locked_constant_count;
+
 use super::draft::Draft;
 use super::field::Field;
 use super::inst::{Inst, Operand};

@@ -1,4 +1,4 @@
-; Kernels with each kind of clause and control flow, for which llc's text is faithful.
+; Kernels with each kind of clause and control flow. llc's text is faithful for all of them.
 
 @shared = internal addrspace(3) global [64 x i32] poison
 
