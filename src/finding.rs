@@ -24,6 +24,8 @@ pub enum Case {
     Interpreter(Vector),
     /// z3 and wavecheck must give the spec's terms the same values.
     Solver(Vector),
+    /// Someone else's emulator must end in a state that the spec allows.
+    Emulator(Vector),
     /// Every engine must give what the vector expects.
     Vector(Vector),
     /// The rule must not be refuted.
@@ -141,6 +143,7 @@ impl Case {
             Case::Ambiguity(_) => "ambiguity",
             Case::Interpreter(_) => "interpreter",
             Case::Solver(_) => "solver",
+            Case::Emulator(_) => "emulator",
             Case::Vector(_) => "vector",
             Case::Rule { .. } => "rule",
             Case::Pattern(_) => "pattern",
@@ -158,9 +161,10 @@ impl Case {
             Case::RoundTrip(encoded) | Case::Ambiguity(encoded) => {
                 (&encoded.target, encoded.mattr.clone())
             }
-            Case::Interpreter(vector) | Case::Solver(vector) | Case::Vector(vector) => {
-                (&vector.target, format!("+wavefrontsize{}", vector.wave))
-            }
+            Case::Interpreter(vector)
+            | Case::Solver(vector)
+            | Case::Emulator(vector)
+            | Case::Vector(vector) => (&vector.target, format!("+wavefrontsize{}", vector.wave)),
             Case::Oracle(probe) => (&probe.target, probe.mattr.clone()),
             Case::Rule { target, .. } | Case::Pattern(PatternOfTree { target, .. }) => {
                 (target, String::new())

@@ -2,6 +2,9 @@
 
 mod check;
 mod deep;
+mod diff;
+mod fuzz;
+mod ledger;
 mod proofs;
 mod replay;
 mod target;
@@ -12,6 +15,9 @@ use anyhow::Result;
 use serde_json::json;
 
 pub use check::{Report, Settings, check};
+pub use diff::{LARGEST_BATCH, diff, unknown_pairs};
+pub use fuzz::{Campaign, Observer, Outturn};
+pub use ledger::{Counts, Ledger};
 pub use proofs::findings_of_proof;
 pub use replay::{Replay, replay_entries};
 pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
 use crate::check;
+use crate::check::differential::{Verdict, judge};
 use crate::codec::Isa;
 use crate::corpus::{Change, Corpus, Entry, Tool, Witness};
 use crate::finding::{Case, Finding, Outcome};
@@ -182,7 +183,32 @@ fn ask_oracle(semantics: &Semantics<'_>, oracle: &Oracle, cases: &[&Case]) -> Re
         let why = format!("{oracle} does not know {target}");
         return Ok(vec![Trial::Declined(why); cases.len()]);
     }
-    Ok(cases.iter().map(|case| try_own(semantics, case)).collect())
+    let (mut inputs, mut vectors) = (Vec::new(), Vec::new());
+    for case in cases {
+        match case {
+            Case::Oracle(probe) => inputs.push(probe.input.clone()),
+            Case::Emulator(vector) => vectors.push(vector.clone()),
+            _ => {}
+        }
+    }
+    let mut verdicts = judge(semantics.isa(), oracle, &inputs)?.into_iter();
+    let mut outcomes = check::compare_emulator(semantics, oracle, &vectors)?.into_iter();
+    let trial = |case: &&Case| match case {
+        Case::Oracle(_) => verdicts.next().map(Trial::from),
+        Case::Emulator(_) => outcomes.next().map(|outcome| Trial::new(case, outcome)),
+        _ => Some(try_own(semantics, case)),
+    };
+    Ok(cases.iter().filter_map(trial).collect())
+}
+
+impl From<Verdict> for Trial {
+    fn from(verdict: Verdict) -> Trial {
+        match verdict {
+            Verdict::Agree | Verdict::Benign(_) => Trial::Passed,
+            Verdict::Unsupported(why) => Trial::Declined(why),
+            Verdict::Finding(finding) => Trial::Failed(finding),
+        }
+    }
 }
 
 impl Trial {

@@ -9,7 +9,7 @@ use crate::state::{Choices, EXEC, Register, Stop, Wave};
 use crate::symbolic::{Semantics, registers_of};
 
 /// Random code may branch to itself.
-const MOST_STEPS: u64 = 64;
+pub(super) const MOST_STEPS: u64 = 64;
 const MOST_DIFFERENCES_SHOWN: usize = 4;
 
 pub fn compare_engines(
@@ -136,7 +136,6 @@ fn describe(
     evidence.result("spec", expected);
     evidence.result(other, found);
 
-    let joined = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
     let mnemonics = joined(
         insts
             .iter()
@@ -145,12 +144,7 @@ fn describe(
     );
     let opcodes: BTreeSet<&str> = insts.iter().map(Inst::opcode).collect();
     Disagreement {
-        cause: joined(
-            insts
-                .iter()
-                .map(|inst| isa.spec().family_of(inst.form.opcode.declaration))
-                .collect(),
-        ),
+        cause: families(isa, &insts),
         severity: Severity::High,
         title: format!("{mnemonics}: {title}"),
         opcodes: opcodes.into_iter().map(str::to_owned).collect(),
@@ -158,7 +152,17 @@ fn describe(
     }
 }
 
-fn instructions<'a>(isa: &'a Isa, mut code: &[u8]) -> Vec<Inst<'a>> {
+/// A fault in a family's semantics shows in all its members.
+pub(super) fn families(isa: &Isa, insts: &[Inst<'_>]) -> String {
+    let family = |inst: &Inst<'_>| isa.spec().family_of(inst.form.opcode.declaration);
+    joined(insts.iter().map(family).collect())
+}
+
+fn joined(names: BTreeSet<&str>) -> String {
+    Vec::from_iter(names).join(", ")
+}
+
+pub(super) fn instructions<'a>(isa: &'a Isa, mut code: &[u8]) -> Vec<Inst<'a>> {
     let mut insts = Vec::new();
     while let Ok(bundle) = isa.fetch(code) {
         code = &code[bundle.size..];

@@ -2,12 +2,14 @@
 
 mod ambiguity;
 pub mod differential;
+mod emulation;
 mod execution;
 mod rewrite;
 mod round_trip;
 mod vectors;
 
 pub use ambiguity::{Ambiguity, find_ambiguity};
+pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
 pub use rewrite::judge_proof;
 pub use round_trip::{encoded, round_trip};
@@ -38,7 +40,7 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Solver(vector) => compare(Engine::Smt, vector),
         Case::Vector(vector) => vectors::on_every_engine(semantics, vector),
         Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
-        Case::Oracle(_) => Outcome::Declined("it needs an oracle".into()),
+        Case::Oracle(_) | Case::Emulator(_) => Outcome::Declined("it needs an oracle".into()),
         Case::Pattern(pattern) => rewrite::replay_pattern(isa.spec(), pattern),
     }
 }

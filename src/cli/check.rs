@@ -53,7 +53,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         &targets,
         &mut corpus,
         Settings {
-            seed: global.seed,
+            seed: global.seed(),
             effort: arguments.effort,
             is_deep: arguments.deep,
         },
@@ -77,10 +77,9 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     }
     for (id, novelty) in &report.findings {
         let summary = corpus.entry(id)?.summary;
-        let novelty_word = json!(novelty);
         output.line(format_args!(
             "{id}  {:9}  {}",
-            novelty_word.as_str().unwrap_or_default(),
+            novelty.as_str(),
             summary.title
         ))?;
         output.record(json!({ "finding": id, "novelty": novelty, "title": summary.title }))?;

@@ -4,12 +4,15 @@ mod asm;
 mod check;
 mod corpus;
 mod coverage;
+mod diff;
 mod disasm;
 mod explain;
+mod fuzz;
 mod options;
 mod output;
 mod prove;
 mod run;
+mod serve;
 
 use std::ffi::OsString;
 use std::io;
@@ -60,6 +63,12 @@ enum Command {
     Corpus(corpus::Command),
     /// Prove rule files, or the selection patterns of an LLVM tree
     Prove(prove::Arguments),
+    /// Try random cases for a given time, against oracles or against wavecheck itself
+    Fuzz(fuzz::Arguments),
+    /// Compare oracles with the spec on given instructions
+    Diff(diff::Arguments),
+    /// Be an oracle: answer the JSON Lines protocol on standard input, from the spec
+    Serve,
 }
 
 /// What a command that did its job found. A later variant outweighs an earlier one.
@@ -118,6 +127,9 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Prove(arguments) => prove::run(arguments, global, &mut output),
         Command::Explain(arguments) => explain::run(arguments, global, &mut output),
         Command::Coverage(arguments) => coverage::run(arguments, global, &mut output),
+        Command::Fuzz(arguments) => fuzz::run(arguments, global, &mut output),
+        Command::Diff(arguments) => diff::run(arguments, global, &mut output),
+        Command::Serve => serve::run(global),
         Command::Run(arguments) => run::run(arguments, global, &mut output),
     };
     output.flush()?;

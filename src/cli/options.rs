@@ -27,9 +27,9 @@ pub struct Global {
         default_value = "corpus/findings.db"
     )]
     pub db: PathBuf,
-    /// The seed of the random cases; a run with the same seed repeats
-    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// The seed of the random cases; a run with the same seed repeats [default: 0, but random for fuzz]
+    #[arg(long, global = true, value_name = "N")]
+    pub seed: Option<u64>,
     /// The number of threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -46,6 +46,10 @@ pub struct TargetOptions {
 }
 
 impl Global {
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
     pub fn spec(&self) -> Result<Arc<Spec>> {
         self.spec
             .as_deref()

@@ -114,7 +114,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     // With nothing to store, no corpus is made.
     if !findings.is_empty() {
         let mut corpus = Corpus::open_or_create(&global.db)?;
-        campaign::record(&mut corpus, &spec, global.seed, &findings)?;
+        campaign::record(&mut corpus, &spec, global.seed(), &findings)?;
         output.line(format_args!(
             "The findings are in {}. To see them: wavecheck corpus show",
             global.db.display()

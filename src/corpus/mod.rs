@@ -60,6 +60,16 @@ pub struct Coverage {
     pub total: u32,
 }
 
+impl Novelty {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Novelty::New => "new",
+            Novelty::Regressed => "regressed",
+            Novelty::Known => "known",
+        }
+    }
+}
+
 impl Corpus {
     pub fn open_or_create(path: &Path) -> Result<Corpus> {
         if let Some(folder) = path.parent() {

@@ -17,9 +17,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+pub use protocol::Execution;
 pub use stop::{Stop, Stopped};
 
 use crate::spec::Target;
+use crate::state::Values;
 use blame::Attempt;
 use process::Program;
 
@@ -164,6 +166,19 @@ impl Oracle {
         };
         batches.extend([texts, blocks]);
         self.settle(target, batches, replies, &attempt)
+    }
+
+    /// As [`Oracle::ask`], for an emulator.
+    pub fn execute(&self, target: &Target, runs: &[Execution]) -> Result<Vec<Reply<Values>>> {
+        if !self.abilities(target)?.execute {
+            return Ok(vec![self.unable("execute", target); runs.len()]);
+        }
+        let attempt = |batch: &[usize]| {
+            let batch: Vec<&Execution> = batch.iter().map(|&index| &runs[index]).collect();
+            protocol::execute(&self.program, target, &batch)
+        };
+        let everything = (0..runs.len()).collect();
+        self.settle(target, vec![everything], vec![None; runs.len()], &attempt)
     }
 
     fn settle<T>(

@@ -9,6 +9,7 @@ use super::ending::{Failure, Finished};
 use super::process::Program;
 use super::{Abilities, Answer, Reply, Request};
 use crate::spec::Target;
+use crate::state::{Register, Value, Values};
 
 pub const VERSION: u32 = 1;
 const NO_ARGUMENTS: &[&str] = &[];
@@ -34,9 +35,30 @@ pub enum Question {
         #[serde(with = "hex")]
         bytes: Vec<u8>,
     },
+    Execute {
+        #[serde(flatten)]
+        processor: Processor,
+        #[serde(flatten)]
+        execution: Execution,
+    },
 }
 
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Code to run on one wave, in which all that `init` leaves out is zero.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Execution {
+    #[serde(with = "hex")]
+    pub code: Vec<u8>,
+    pub init: Values,
+    /// The registers whose final values are wanted.
+    pub read: Vec<Register>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FinalState {
+    pub state: Values,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Processor {
     pub mcpu: String,
     #[serde(default)]
@@ -76,6 +98,18 @@ pub struct Translation {
     pub length: Option<usize>,
 }
 
+impl Question {
+    pub fn processor(&self) -> Option<&Processor> {
+        match self {
+            Question::Hello { .. } => None,
+            Question::Probe { processor }
+            | Question::Assemble { processor, .. }
+            | Question::Disassemble { processor, .. }
+            | Question::Execute { processor, .. } => Some(processor),
+        }
+    }
+}
+
 impl From<&Target> for Processor {
     fn from(target: &Target) -> Processor {
         Processor {
@@ -112,6 +146,30 @@ pub(super) fn translate(
     let questions: Vec<Question> = batch.iter().map(question).collect();
     attempt(program, &questions, |index, translation: Translation| {
         translation.into_answer(batch[index])
+    })
+}
+
+pub(super) fn execute(
+    program: &Program,
+    target: &Target,
+    batch: &[&Execution],
+) -> Result<Attempt<Values>> {
+    let question = |execution: &&Execution| Question::Execute {
+        processor: target.into(),
+        execution: (*execution).clone(),
+    };
+    let questions: Vec<Question> = batch.iter().map(question).collect();
+    attempt(program, &questions, |index, FinalState { mut state }| {
+        let is_whole = |register: &Register, value: &Value| match (register, value) {
+            (_, Value::Whole(_)) => true,
+            (Register::Vector(_), Value::Lanes(lanes)) => lanes.len() == target.wave_size as usize,
+            (_, Value::Lanes(_)) => false,
+        };
+        state.retain(|register, value| is_whole(register, value));
+        let wanted = batch[index].read.iter();
+        wanted
+            .map(|register| state.remove_entry(register))
+            .collect()
     })
 }
 

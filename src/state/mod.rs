@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use register::Register;
-pub use vector::{Mismatch, Value, Vector};
+pub use vector::{Mismatch, Value, Values, Vector};
 
 pub const MOST_LANES: usize = 64;
 

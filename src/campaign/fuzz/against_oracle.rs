@@ -1,0 +1,163 @@
+//! The fuzzers that hold an oracle against the spec.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::own::Shrunk;
+use super::strand::{Fuzzer, Harvest, Rota};
+use crate::campaign::{LARGEST_BATCH, runnable_forms};
+use crate::check::compare_emulator;
+use crate::check::differential::{Verdict, judge};
+use crate::codec::Isa;
+use crate::corpus::Coverage;
+use crate::finding::{Case, Disagreement, Finding, Outcome};
+use crate::generate::{self, Inputs};
+use crate::oracle::Oracle;
+use crate::shrink;
+use crate::state::{Choices, Vector};
+use crate::symbolic::Semantics;
+
+/// The batch that the clock cuts short is lost, so they start small and double.
+const FIRST_BATCH: usize = 250;
+const LARGEST_BATCH_OF_PROGRAMS: usize = 1000;
+/// Each step of shrinking a program costs a process.
+const SHRINKING_TIME: Duration = Duration::from_secs(3);
+
+fn next_size(size: &mut usize, largest: usize) -> usize {
+    std::mem::replace(size, largest.min(2 * *size))
+}
+
+/// An assembler, a disassembler or both.
+pub struct Translation<'a> {
+    isa: &'a Isa,
+    oracle: &'a Oracle,
+    inputs: Inputs<'a>,
+    size: usize,
+}
+
+impl<'a> Translation<'a> {
+    pub fn new(isa: &'a Isa, oracle: &'a Oracle, seed: u64) -> Self {
+        Translation {
+            isa,
+            oracle,
+            inputs: Inputs::new(isa, seed),
+            size: FIRST_BATCH,
+        }
+    }
+}
+
+impl Fuzzer for Translation<'_> {
+    fn batch(&mut self) -> Result<Harvest> {
+        let inputs = self.inputs.batch(next_size(&mut self.size, LARGEST_BATCH));
+        let mut harvest = Harvest::default();
+        for verdict in judge(self.isa, self.oracle, &inputs)? {
+            match verdict {
+                Verdict::Agree => {}
+                Verdict::Benign(_) => harvest.tally.benign += 1,
+                Verdict::Unsupported(_) => harvest.tally.unsupported += 1,
+                Verdict::Finding(finding) => {
+                    self.inputs.avoid(&finding);
+                    harvest.findings.push(*finding);
+                }
+            }
+        }
+        harvest.tally.cases = inputs.len() as u64 - harvest.tally.unsupported;
+        let row = |row: generate::Coverage| Coverage {
+            target: self.isa.target().processor.to_string(),
+            format: row.format,
+            covered: row.reached as u32,
+            total: row.forms as u32,
+        };
+        harvest.tally.coverage = self.inputs.coverage().into_iter().map(row).collect();
+        Ok(harvest)
+    }
+}
+
+/// An emulator, on one instruction at a time.
+pub struct Emulation<'a> {
+    semantics: &'a Semantics<'a>,
+    oracle: &'a Oracle,
+    rota: Rota<'a>,
+    dice: Rng,
+    shrunk: Shrunk,
+    size: usize,
+}
+
+impl<'a> Emulation<'a> {
+    pub fn new(semantics: &'a Semantics<'a>, oracle: &'a Oracle, seed: u64) -> Self {
+        Emulation {
+            semantics,
+            oracle,
+            rota: Rota::new(semantics.isa(), runnable_forms(semantics)),
+            dice: Rng::with_seed(seed),
+            shrunk: Shrunk::default(),
+            size: FIRST_BATCH,
+        }
+    }
+}
+
+impl Fuzzer for Emulation<'_> {
+    fn batch(&mut self) -> Result<Harvest> {
+        let (semantics, oracle, isa) = (self.semantics, self.oracle, self.semantics.isa());
+        let size = next_size(&mut self.size, LARGEST_BATCH_OF_PROGRAMS);
+        let case = |_| {
+            let (place, form) = self.rota.next();
+            let mut program = generate::random_program(isa, &[form], 1, &mut self.dice)?;
+            // The emulator makes its own.
+            program.choices = Choices::default();
+            Some((place, program.to_vector(&isa.target().processor)))
+        };
+        let (places, vectors): (Vec<usize>, Vec<Vector>) = (0..size).filter_map(case).unzip();
+        let outcomes = compare_emulator(semantics, oracle, &vectors)?;
+        let mut harvest = Harvest::default();
+        for ((place, vector), outcome) in places.into_iter().zip(vectors).zip(outcomes) {
+            match outcome {
+                Outcome::Declined(_) => {
+                    harvest.tally.unsupported += 1;
+                    continue;
+                }
+                Outcome::Agreed => {}
+                Outcome::Disagreed(found) => {
+                    let shrink = || Some(shrunk_emulation(semantics, oracle, vector, &found));
+                    harvest
+                        .findings
+                        .extend(self.shrunk.finding((*found).clone(), shrink));
+                }
+            }
+            harvest.tally.cases += 1;
+            self.rota.cover(place);
+        }
+        harvest.tally.coverage = self.rota.coverage();
+        Ok(harvest)
+    }
+}
+
+/// As small as it gets in the time, or before the campaign ends.
+fn shrunk_emulation(
+    semantics: &Semantics<'_>,
+    oracle: &Oracle,
+    original: Vector,
+    found: &Disagreement,
+) -> Finding {
+    let (start, latest) = (Instant::now(), RefCell::new(found.clone()));
+    let fails = |vector: &Vector| {
+        if start.elapsed() > SHRINKING_TIME {
+            return false;
+        }
+        match compare_emulator(semantics, oracle, std::slice::from_ref(vector)).as_deref() {
+            Ok([Outcome::Disagreed(again)]) if again.cause == found.cause => {
+                latest.replace((**again).clone());
+                true
+            }
+            _ => false,
+        }
+    };
+    let smallest = shrink::vector(semantics.isa(), original.clone(), fails);
+    Finding {
+        original: Case::Emulator(original),
+        ..Finding::new(Case::Emulator(smallest), latest.into_inner())
+    }
+}

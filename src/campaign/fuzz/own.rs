@@ -1,0 +1,151 @@
+//! The fuzzers that hold wavecheck against itself.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::strand::{Fuzzer, Harvest, Rota};
+use crate::campaign::{runnable_forms, shrunk_execution, shrunk_round_trip};
+use crate::check::{self, Engine};
+use crate::codec::{Inst, Isa};
+use crate::finding::{Disagreement, Finding, Outcome};
+use crate::generate::{self, Dice, Style};
+use crate::symbolic::Semantics;
+
+/// A batch takes some tens of milliseconds, which is how late a campaign can end.
+const INSTRUCTIONS: usize = 1024;
+const PROGRAMS: usize = 64;
+/// A flipped bit is a far cheaper way to a new instruction than the generator, and it also
+/// reaches the bits that mean nothing.
+const FLIPS: usize = 48;
+/// Of the programs; the others are a single instruction.
+const ONE_MIXED_IN: u32 = 4;
+
+/// Shrinking is slow, so a disagreement like an earlier one is taken for a hit of its finding.
+#[derive(Default)]
+pub struct Shrunk(HashMap<String, Finding>);
+
+impl Shrunk {
+    pub fn finding(
+        &mut self,
+        found: Disagreement,
+        shrink: impl FnOnce() -> Option<Finding>,
+    ) -> Option<Finding> {
+        if !self.0.contains_key(&found.cause) {
+            self.0.insert(found.cause.clone(), shrink()?);
+        }
+        let mut finding = self.0[&found.cause].clone();
+        finding.disagreement.opcodes = found.opcodes;
+        Some(finding)
+    }
+}
+
+pub struct RoundTrips<'a> {
+    isa: &'a Isa,
+    rota: Rota<'a>,
+    dice: Rng,
+    shrunk: Shrunk,
+}
+
+impl<'a> RoundTrips<'a> {
+    pub fn new(isa: &'a Isa, seed: u64) -> Self {
+        RoundTrips {
+            isa,
+            rota: Rota::new(isa, isa.forms().collect()),
+            dice: Rng::with_seed(seed),
+            shrunk: Shrunk::default(),
+        }
+    }
+
+    /// Checks the instruction, and the legal ones that flipping one bit after another leads to.
+    fn wander_from(&mut self, start: Inst<'a>, harvest: &mut Harvest) {
+        self.check(start, harvest);
+        let mut code = start.bytes();
+        for _ in 0..FLIPS {
+            let (byte, bit) = (self.dice.usize(..start.size()), 1 << self.dice.u8(..8));
+            code[byte] ^= bit;
+            match self.isa.decode_in(&start.form.clause, &code) {
+                Ok(inst) if inst.size() == code.len() => self.check(inst, harvest),
+                _ => code[byte] ^= bit,
+            }
+        }
+    }
+
+    fn check(&mut self, inst: Inst<'a>, harvest: &mut Harvest) {
+        harvest.tally.cases += 1;
+        if let Outcome::Disagreed(found) = check::round_trip(self.isa, &inst) {
+            let shrink = || shrunk_round_trip(self.isa, inst);
+            harvest.findings.extend(self.shrunk.finding(*found, shrink));
+        }
+    }
+}
+
+impl Fuzzer for RoundTrips<'_> {
+    fn batch(&mut self) -> Result<Harvest> {
+        let mut harvest = Harvest::default();
+        for _ in 0..INSTRUCTIONS {
+            let (place, form) = self.rota.next();
+            if let Some(inst) = generate::instruction(self.isa, form, Style::Any, &mut self.dice) {
+                self.rota.cover(place);
+                self.wander_from(inst, &mut harvest);
+            }
+        }
+        harvest.tally.coverage = self.rota.coverage();
+        Ok(harvest)
+    }
+}
+
+/// The interpreter against the spec.
+pub struct Programs<'a> {
+    semantics: &'a Semantics<'a>,
+    rota: Rota<'a>,
+    dice: Rng,
+    shrunk: Shrunk,
+}
+
+impl<'a> Programs<'a> {
+    pub fn new(semantics: &'a Semantics<'a>, seed: u64) -> Self {
+        Programs {
+            semantics,
+            rota: Rota::new(semantics.isa(), runnable_forms(semantics)),
+            dice: Rng::with_seed(seed),
+            shrunk: Shrunk::default(),
+        }
+    }
+}
+
+impl Fuzzer for Programs<'_> {
+    fn batch(&mut self) -> Result<Harvest> {
+        let (semantics, isa) = (self.semantics, self.semantics.isa());
+        let mut harvest = Harvest::default();
+        for _ in 0..PROGRAMS {
+            let single = (!self.dice.one_in(ONE_MIXED_IN)).then(|| self.rota.next());
+            let program = match single {
+                Some((_, form)) => generate::random_program(isa, &[form], 1, &mut self.dice),
+                None => generate::mixed_program(isa, &self.rota.forms, &mut self.dice),
+            };
+            let Some(program) = program else { continue };
+            let (code, waves) = (&program.code, &program.waves);
+            let shrink = || shrunk_execution(semantics, Engine::Interp, &program);
+            match check::compare_engines(semantics, Engine::Interp, code, waves, &program.choices) {
+                Outcome::Declined(_) => {
+                    harvest.tally.unsupported += 1;
+                    continue;
+                }
+                Outcome::Agreed => {}
+                // Only shrinking can tell which instruction of several is at fault.
+                Outcome::Disagreed(_) if single.is_none() => harvest.findings.extend(shrink()),
+                Outcome::Disagreed(found) => {
+                    harvest.findings.extend(self.shrunk.finding(*found, shrink));
+                }
+            }
+            harvest.tally.cases += 1;
+            if let Some((place, _)) = single {
+                self.rota.cover(place);
+            }
+        }
+        harvest.tally.coverage = self.rota.coverage();
+        Ok(harvest)
+    }
+}

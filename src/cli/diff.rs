@@ -1,0 +1,213 @@
+//! `wavecheck diff`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::fuzz::{interruption, open_oracles};
+use super::options::{Global, TargetOptions};
+use super::{Output, Status};
+use crate::campaign::{self, LARGEST_BATCH, Ledger};
+use crate::check::differential::Verdict;
+use crate::codec::read_hex_text;
+use crate::corpus::{Corpus, Novelty};
+use crate::finding::{Input, Severity};
+use crate::input;
+use crate::oracle::{Oracle, Stop};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    target: TargetOptions,
+    /// An llvm-mc, or a command that speaks the oracle protocol; may be repeated
+    #[arg(long, value_name = "EXE", required = true)]
+    oracle: Vec<String>,
+    /// One instruction on each line: assembly, or bytes as in [0x00,0x00,0x80,0xbf]
+    #[arg(default_value = "-")]
+    file: PathBuf,
+}
+
+/// The weightiest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+enum Opinion<'a> {
+    Finding {
+        novelty: Novelty,
+        severity: Severity,
+        finding: &'a str,
+        new: bool,
+        title: &'a str,
+    },
+    Unsupported {
+        reason: &'a str,
+    },
+    Benign {
+        reason: &'a str,
+    },
+    Agree,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    line: usize,
+    #[serde(flatten)]
+    weightiest: Opinion<'a>,
+    /// By command, if there are several.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    oracles: BTreeMap<&'a str, Opinion<'a>>,
+}
+
+pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
+    let isa = arguments.target.isa(global)?;
+    let text = input::read_text(&arguments.file)?;
+    let parse = |(number, line)| Some((number, parse_line(line)?));
+    let lines: Vec<(usize, _)> = (1..).zip(text.lines()).filter_map(parse).collect();
+    let oracles = open_oracles(&arguments.oracle, &Stop::new(interruption()?, None))?;
+    campaign::unknown_pairs(std::slice::from_ref(&isa), &oracles)?;
+    let mut corpus = Corpus::open_or_create(&global.db)?;
+    let run = campaign::start_run(isa.spec(), global.seed(), &oracles);
+    let mut ledger = Ledger::new(&mut corpus, &run);
+
+    let mut totals = BTreeMap::new();
+    for lines in lines.chunks(LARGEST_BATCH) {
+        let inputs: Vec<Input> = lines.iter().flat_map(|(_, input)| input.clone()).collect();
+        let verdicts = campaign::diff(&isa, &oracles, &inputs, &mut ledger)?;
+        let mut columns: Vec<_> = verdicts.into_iter().map(Vec::into_iter).collect();
+        for (line, input) in lines {
+            let row: Vec<Verdict> = match input {
+                Ok(_) => columns.iter_mut().flat_map(Iterator::next).collect(),
+                Err(bad) => oracles
+                    .iter()
+                    .map(|_| Verdict::Unsupported(bad.clone()))
+                    .collect(),
+            };
+            let word = print_line(*line, oracles.iter().zip(&row), &ledger, output)?;
+            *totals.entry(word).or_default() += 1;
+        }
+    }
+    let total = |word| totals.get(word).copied().unwrap_or(0usize);
+    let [agree, benign, finding, unsupported] =
+        ["agree", "benign", "finding", "unsupported"].map(total);
+    let (counts, cases) = (ledger.counts(), lines.len());
+    output.summary(json!({
+        "cases": cases, "agree": agree, "benign": benign, "finding": finding,
+        "unsupported": unsupported,
+        "new": counts.new, "regressed": counts.regressed, "known": counts.known,
+    }))?;
+    output.line(format_args!(
+        "{cases} lines: {agree} agree, {benign} benign, {unsupported} unsupported, {finding} with findings ({} new, {} regressed, {} known)",
+        counts.new, counts.regressed, counts.known
+    ))?;
+    Ok(Status::new(counts.is_alarming(), unsupported > 0))
+}
+
+/// `None` for a blank line or a comment.
+fn parse_line(line: &str) -> Option<Result<Input, String>> {
+    let line = line.trim();
+    if line.is_empty() || line.starts_with([';', '#']) || line.starts_with("//") {
+        None
+    } else if line.starts_with('[') || line.starts_with("0x") {
+        Some(parse_block(line).map(Input::Bytes))
+    } else {
+        Some(Ok(Input::Text(line.to_owned())))
+    }
+}
+
+fn parse_block(line: &str) -> Result<Vec<u8>, String> {
+    let mut blocks = Vec::new();
+    read_hex_text(line, |run| {
+        blocks.push(run.map_err(|bad| bad.message)?.bytes.clone());
+        Ok::<(), String>(())
+    })?;
+    match <[Vec<u8>; 1]>::try_from(blocks) {
+        Ok([bytes]) => Ok(bytes),
+        Err(_) => Err("expected one block of bytes".to_owned()),
+    }
+}
+
+/// Gives the line's verdict.
+fn print_line<'a>(
+    line: usize,
+    verdicts: impl Iterator<Item = (&'a Oracle, &'a Verdict)>,
+    ledger: &Ledger<'_>,
+    output: &mut Output,
+) -> Result<&'static str> {
+    let with_id = |(oracle, verdict): (&'a Oracle, &'a Verdict)| match verdict {
+        Verdict::Finding(finding) => (oracle, verdict, finding.id()),
+        _ => (oracle, verdict, String::new()),
+    };
+    let verdicts: Vec<_> = verdicts.map(with_id).collect();
+    let mut opinions = BTreeMap::new();
+    for (oracle, verdict, id) in &verdicts {
+        let opinion = Opinion::new(verdict, id, ledger);
+        opinions.insert(oracle.command(), opinion);
+        match verdicts.len() {
+            1 => output.line(format_args!("{line}: {opinion}"))?,
+            _ => output.line(format_args!("{line}: {}: {opinion}", oracle.command()))?,
+        }
+    }
+    let weightiest = *opinions.values().min().expect("an oracle is required");
+    if opinions.len() == 1 {
+        opinions.clear();
+    }
+    output.record(Record {
+        line,
+        weightiest,
+        oracles: opinions,
+    })?;
+    Ok(weightiest.word())
+}
+
+impl<'a> Opinion<'a> {
+    fn new(verdict: &'a Verdict, id: &'a str, ledger: &Ledger<'_>) -> Self {
+        match verdict {
+            Verdict::Agree => Opinion::Agree,
+            Verdict::Benign(reason) => Opinion::Benign { reason },
+            Verdict::Unsupported(reason) => Opinion::Unsupported { reason },
+            Verdict::Finding(finding) => {
+                let novelty = ledger.novelty(id).expect("each finding is recorded");
+                Opinion::Finding {
+                    novelty,
+                    severity: finding.disagreement.severity,
+                    finding: id,
+                    new: novelty == Novelty::New,
+                    title: &finding.disagreement.title,
+                }
+            }
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Opinion::Finding { .. } => "finding",
+            Opinion::Unsupported { .. } => "unsupported",
+            Opinion::Benign { .. } => "benign",
+            Opinion::Agree => "agree",
+        }
+    }
+}
+
+impl std::fmt::Display for Opinion<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.word())?;
+        match self {
+            Opinion::Agree => Ok(()),
+            Opinion::Unsupported { reason } | Opinion::Benign { reason } => {
+                write!(out, ": {reason}")
+            }
+            Opinion::Finding {
+                novelty,
+                severity,
+                finding,
+                title,
+                ..
+            } => {
+                let (novelty, severity) = (novelty.as_str(), severity.as_str());
+                write!(out, " {finding} ({novelty}, {severity}): {title}")
+            }
+        }
+    }
+}
