@@ -2,12 +2,20 @@
 
 use std::process::Command;
 
-/// The standard output of the newest installed version of a tool, which must succeed.
-pub fn tool(name: &str, arguments: &[&str]) -> Vec<u8> {
+/// The newest installed version of a tool.
+pub fn program(name: &str) -> String {
     let versioned = (14..=22).rev().map(|version| format!("{name}-{version}"));
-    let run = |program: String| Command::new(program).args(arguments).output().ok();
-    let output = versioned.chain([name.to_owned()]).find_map(run);
-    let output = output.unwrap_or_else(|| panic!("this test needs {name}"));
+    let runs = |program: &String| Command::new(program).arg("--version").output().is_ok();
+    let newest = versioned.chain([name.to_owned()]).find(runs);
+    newest.unwrap_or_else(|| panic!("this test needs {name}"))
+}
+
+/// The standard output of a tool, which must succeed.
+pub fn tool(name: &str, arguments: &[&str]) -> Vec<u8> {
+    let output = Command::new(program(name))
+        .args(arguments)
+        .output()
+        .unwrap();
     let complaints = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{complaints}");
     output.stdout

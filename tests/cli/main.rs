@@ -1,10 +1,12 @@
 //! Tests that run the `wavecheck` binary as its users do.
 
 mod assembly_files;
+mod campaigns;
 mod codec;
 mod corpus;
 mod hex_input;
 mod llvm;
+mod oracles;
 mod program;
 mod prove;
 mod prove_llvm;

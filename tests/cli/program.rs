@@ -61,15 +61,20 @@ impl Sandbox {
         fs::write(path, text.replacen(old, new, 1)).unwrap();
     }
 
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavecheck"));
+        command.args(arguments).current_dir(self.0.path());
+        command
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Outcome {
         self.run_with_input(arguments, "")
     }
 
     pub fn run_with_input(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
         self.write(".stdin", input);
-        let output = Command::new(env!("CARGO_BIN_EXE_wavecheck"))
-            .args(arguments)
-            .current_dir(self.0.path())
+        let output = self
+            .command(arguments)
             .stdin(Stdio::from(fs::File::open(self.path(".stdin")).unwrap()))
             .output()
             .unwrap();
