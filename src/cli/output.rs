@@ -1,16 +1,18 @@
 //! Standard output, as text or as JSON Lines.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write as _};
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+const BUFFER_SIZE: usize = 1 << 16;
+
 pub struct Output {
     writer: BufWriter<Stdout>,
-    /// The line that is being written.
-    line: String,
+    /// Text that has yet to go to `writer`.
+    lines: String,
     pub is_json: bool,
 }
 
@@ -19,10 +21,10 @@ pub struct Hex<'a>(pub &'a [u8]);
 
 impl Output {
     pub fn new(is_json: bool) -> Output {
-        let writer = BufWriter::with_capacity(1 << 16, io::stdout());
+        let writer = BufWriter::with_capacity(BUFFER_SIZE, io::stdout());
         Output {
             writer,
-            line: String::new(),
+            lines: String::new(),
             is_json,
         }
     }
@@ -42,10 +44,7 @@ impl Output {
 
     /// A line of text, without `--json`.
     pub fn line(&mut self, line: impl Display) -> io::Result<()> {
-        if self.is_json {
-            return Ok(());
-        }
-        writeln!(self.writer, "{line}")
+        self.line_with(|text| _ = write!(text, "{line}"))
     }
 
     /// The same without the cost of formatting, for commands that print millions of lines.
@@ -54,10 +53,12 @@ impl Output {
         if self.is_json {
             return Ok(());
         }
-        self.line.clear();
-        write(&mut self.line);
-        self.line.push('\n');
-        self.writer.write_all(self.line.as_bytes())
+        write(&mut self.lines);
+        self.lines.push('\n');
+        if self.lines.len() < BUFFER_SIZE {
+            return Ok(());
+        }
+        self.flush()
     }
 
     /// A line on standard error, without `--json`, in its place among the lines of the output.
@@ -70,6 +71,8 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
+        self.writer.write_all(self.lines.as_bytes())?;
+        self.lines.clear();
         self.writer.flush()
     }
 }

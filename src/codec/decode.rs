@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::field::{Field, Words};
+use super::field::{Field, Pattern, Words};
 use super::form::Form;
 use super::inst::Inst;
 use super::instantiate::Frame;
@@ -42,30 +42,58 @@ pub(super) struct DecodeIndex {
 struct OpcodeTable {
     key: (Name, u32, u32),
     field: Field,
-    by_number: Vec<SmallVec<[u32; 4]>>,
+    by_number: Vec<SmallVec<[Choice; 3]>>,
+}
+
+/// A candidate, with what its formats fix in the first two words. So a form that cannot match is
+/// never made.
+#[derive(Clone, Copy)]
+struct Choice {
+    mask: [u32; 2],
+    bits: [u32; 2],
+    candidate: u32,
+}
+
+impl Choice {
+    fn fixed_bits(&self) -> u32 {
+        self.mask[0].count_ones() + self.mask[1].count_ones()
+    }
+
+    #[inline]
+    fn may_match(&self, words: &Words) -> bool {
+        (words[0] & self.mask[0] ^ self.bits[0]) | (words[1] & self.mask[1] ^ self.bits[1]) == 0
+    }
 }
 
 impl DecodeIndex {
     pub fn new(isa: &Isa) -> Result<DecodeIndex> {
         let mut index = DecodeIndex::default();
-        let mut tables: FxHashMap<(u16, u16), usize> = FxHashMap::default();
+        let mut tables: FxHashMap<(u16, u16), (usize, Pattern)> = FxHashMap::default();
         for (position, candidate) in isa.candidates.iter().enumerate() {
-            let table = match tables.get(&candidate.place) {
+            let (table, fixed) = match tables.get(&candidate.place) {
                 Some(table) => *table,
                 None => index.table_for(isa, isa.form_name(candidate.place))?,
             };
-            tables.insert(candidate.place, table);
+            tables.insert(candidate.place, (table, fixed));
             if let Some(entry) = index.tables[table]
                 .by_number
                 .get_mut(candidate.number as usize)
             {
-                entry.push(position as u32);
+                let choice = Choice {
+                    mask: [fixed.mask[0], fixed.mask[1]],
+                    bits: [fixed.bits[0], fixed.bits[1]],
+                    candidate: position as u32,
+                };
+                // The plain form of an opcode fixes the fewest bits, and excludes the others.
+                let place =
+                    entry.partition_point(|other| other.fixed_bits() >= choice.fixed_bits());
+                entry.insert(place, choice);
             }
         }
         Ok(index)
     }
 
-    fn table_for(&mut self, isa: &Isa, form: &str) -> Result<usize> {
+    fn table_for(&mut self, isa: &Isa, form: &str) -> Result<(usize, Pattern)> {
         let mut scope = Scope::new(isa.spec(), isa.target());
         let declaration = isa
             .spec()
@@ -87,7 +115,7 @@ impl DecodeIndex {
             .iter()
             .position(|t| t.key == key && t.field == field)
         {
-            return Ok(known);
+            return Ok((known, frame.pattern));
         }
         let clause = self
             .clauses
@@ -107,12 +135,13 @@ impl DecodeIndex {
             field,
             by_number,
         });
-        Ok(self.tables.len() - 1)
+        Ok((self.tables.len() - 1, frame.pattern))
     }
 }
 
 impl Isa {
     /// The instruction at the start of `bytes`, in code of that kind.
+    #[inline]
     pub fn decode_in(
         &self,
         clause: &str,
@@ -122,23 +151,27 @@ impl Isa {
         if left < 4 {
             return Err(DecodeError::Truncated { needed: 4, left });
         }
-        let mut words = Words::default();
-        for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
-            *word = u32::from_le_bytes(*bytes);
-        }
-        let inst = self.identify(clause, &words);
-        let inst = inst.ok_or(DecodeError::Undecodable { word: words[0] })?;
+        let words = leading_words(bytes);
+        let mut inst = self
+            .identify(clause, &words)
+            .ok_or(DecodeError::Undecodable { word: words[0] })?;
+        let survey = inst.survey();
+        inst = match survey.is_clean {
+            true => inst.with_literal_words(survey.literal_words),
+            false => Inst::of_forms(inst.form, inst.second, words),
+        };
         if inst.size() > left {
             return Err(DecodeError::Truncated {
                 needed: inst.size(),
                 left,
             });
         }
-        inst.check()
+        inst.check_after(survey)
             .map_err(|violation| DecodeError::Illegal { inst, violation })?;
         Ok(inst)
     }
 
+    /// Its length is not yet known.
     #[inline]
     fn identify(&self, clause: &str, words: &Words) -> Option<Inst<'_>> {
         let form = self.matching_form(clause, words)?;
@@ -147,23 +180,29 @@ impl Isa {
             Pairing::Second => return None,
             Pairing::Alone => None,
         };
-        Some(Inst::of_forms(form, second, *words))
+        Some(Inst {
+            form,
+            second,
+            words: *words,
+            length: form.words as u8,
+        })
     }
 
     /// The first form that matches is the only one: `check` proves that.
     #[inline]
     fn matching_form(&self, clause: &str, words: &Words) -> Option<&Form> {
         let index = self.index();
-        let (_, tags) = index.clauses.iter().find(|(name, _)| name == clause)?;
+        let is_wanted = |name: &Name| name.is_empty() && clause.is_empty() || name == clause;
+        let (_, tags) = index.clauses.iter().find(|(name, _)| is_wanted(name))?;
         for &table in &tags[(words[0] >> TAG_SHIFT) as usize] {
             let table = &index.tables[usize::from(table)];
-            let candidates = table.by_number.get(table.field.get(words) as usize);
-            let mut forms = candidates
-                .into_iter()
-                .flatten()
-                .filter_map(|&c| self.form(c));
-            if let Some(form) = forms.find(|form| form.matches(words)) {
-                return Some(form);
+            for choice in &table.by_number[table.field.get(words) as usize] {
+                if choice.may_match(words)
+                    && let Some(form) = self.form(choice.candidate)
+                    && form.matches(words)
+                {
+                    return Some(form);
+                }
             }
         }
         None
@@ -174,4 +213,15 @@ impl Isa {
         let build = || DecodeIndex::new(self).unwrap_or_else(|error| panic!("{error}"));
         self.decode_index.get_or_init(build)
     }
+}
+
+/// With zeros past the end of the code.
+#[inline]
+fn leading_words(bytes: &[u8]) -> Words {
+    let mut padded = [0; size_of::<Words>()];
+    match bytes.first_chunk() {
+        Some(whole) => padded = *whole,
+        None => padded[..bytes.len()].copy_from_slice(bytes),
+    }
+    std::array::from_fn(|index| u32::from_le_bytes(padded.as_chunks().0[index]))
 }

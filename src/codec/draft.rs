@@ -3,6 +3,7 @@
 use super::field::{Field, Pattern};
 use super::form::Form;
 use super::inst::Inst;
+use super::plan::Plain;
 use super::scanner::{Parsed, Scanner};
 
 #[derive(Clone)]
@@ -13,6 +14,7 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    #[inline]
     pub fn new(form: &'a Form) -> Self {
         Draft {
             form,
@@ -33,6 +35,16 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Changes nothing unless the operand can simply take this selector.
+    #[inline]
+    pub fn try_plain(&mut self, plain: &Plain, selector: u32) -> bool {
+        let tuple = self.form.registers.tuples(plain.count.into()).get(selector);
+        let stored = plain
+            .stored(selector)
+            .filter(|_| plain.kinds.contains(tuple.kind));
+        stored.is_some_and(|stored| self.given.require_run(&plain.run, stored))
+    }
+
     pub fn set_literal(&mut self, value: u64, words: u8, at: &Scanner<'_>) -> Parsed<()> {
         if *self.literal.get_or_insert((value, words)) != (value, words) {
             return Err(at.reject("an instruction has only one literal (literal-count)"));
@@ -41,6 +53,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Not yet checked for legality.
+    #[inline]
     pub fn finish(&self) -> Inst<'a> {
         let mut words = self.given.over(&self.form.blank);
         let (literal, literal_words) = self.literal.unwrap_or_default();

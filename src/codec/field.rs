@@ -10,7 +10,9 @@ pub type Words = [u32; MOST_WORDS];
 /// A value of up to 32 bits, gathered from runs of instruction bits and from constants.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Field {
-    runs: SmallVec<[Run; 2]>,
+    /// Its highest run, which is empty in a constant. Few fields have any other.
+    first: Run,
+    others: Box<[Run]>,
     /// The constant ones, and the bits that are stored inverted.
     flipped: u32,
     /// The bits of the value that come from the instruction.
@@ -18,8 +20,8 @@ pub struct Field {
     width: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Run {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Run {
     word: u8,
     shift_in_word: u8,
     shift_in_value: u8,
@@ -28,6 +30,39 @@ struct Run {
 
 pub fn low_bits(width: u32) -> u32 {
     ((1u64 << width) - 1) as u32
+}
+
+impl Run {
+    #[inline]
+    pub fn get(&self, words: &Words) -> u32 {
+        (words[usize::from(self.word)] >> self.shift_in_word & self.mask) << self.shift_in_value
+    }
+
+    #[inline]
+    pub fn fits(&self, value: u32) -> bool {
+        value & !(self.mask << self.shift_in_value) == 0
+    }
+
+    /// Its word, its mask there, and the bits that `value` puts under that mask.
+    #[inline]
+    fn placed(&self, value: u32) -> (usize, u32, u32) {
+        let (bits, shift) = (value >> self.shift_in_value & self.mask, self.shift_in_word);
+        (self.word.into(), self.mask << shift, bits << shift)
+    }
+
+    /// One run, if `low` lies just below this one in both the word and the value.
+    fn joined(self, low: Run) -> Option<Run> {
+        let width = low.mask.count_ones() as u8;
+        let above = (
+            low.word,
+            low.shift_in_word + width,
+            low.shift_in_value + width,
+        );
+        (above == (self.word, self.shift_in_word, self.shift_in_value)).then(|| Run {
+            mask: self.mask << width | low.mask,
+            ..low
+        })
+    }
 }
 
 impl Field {
@@ -56,7 +91,8 @@ impl Field {
             mask: low_bits(width),
         };
         Some(Field {
-            runs: smallvec::smallvec![run],
+            first: run,
+            others: Box::default(),
             flipped: 0,
             stored: run.mask,
             width,
@@ -68,10 +104,23 @@ impl Field {
         if self.width + low.width > 32 {
             return None;
         }
-        for run in &mut self.runs {
-            run.shift_in_value += low.width as u8;
+        let raised = self.runs().map(|run| Run {
+            shift_in_value: run.shift_in_value + low.width as u8,
+            ..run
+        });
+        let mut runs: SmallVec<[Run; 8]> = SmallVec::new();
+        for run in raised.chain(low.runs()).filter(|run| run.mask != 0) {
+            match runs
+                .last_mut()
+                .and_then(|last| Some((last.joined(run)?, last)))
+            {
+                Some((joined, last)) => *last = joined,
+                None => runs.push(run),
+            }
         }
-        self.runs.extend_from_slice(&low.runs);
+        if let Some((first, others)) = runs.split_first() {
+            (self.first, self.others) = (*first, others.into());
+        }
         self.flipped = self.flipped.unbounded_shl(low.width) | low.flipped;
         self.stored = self.stored.unbounded_shl(low.width) | low.stored;
         self.width += low.width;
@@ -89,12 +138,16 @@ impl Field {
 
     #[inline]
     pub fn get(&self, words: &Words) -> u32 {
-        let gather = |value: u32, run: &Run| {
-            value | (words[run.word as usize] >> run.shift_in_word & run.mask) << run.shift_in_value
-        };
-        self.runs.iter().fold(0, gather) ^ self.flipped
+        let others = self.others.iter().map(|run| run.get(words));
+        others.fold(self.first.get(words), |value, bits| value | bits) ^ self.flipped
     }
 
+    /// Its only run, and what is added to that with an exclusive or.
+    pub fn as_run(&self) -> Option<(Run, u32)> {
+        self.others.is_empty().then_some((self.first, self.flipped))
+    }
+
+    #[inline]
     pub fn fits(&self, value: u32) -> bool {
         (value ^ self.flipped) & !self.stored == 0
     }
@@ -106,9 +159,8 @@ impl Field {
 
     /// Stores those bits of `value` that the field keeps.
     pub fn set(&self, words: &mut Words, value: u32) {
-        for (word, mask, bits) in self.placed(value) {
-            words[word] = words[word] & !mask | bits;
-        }
+        (self.placed(value))
+            .for_each(|(word, mask, bits)| words[word] = words[word] & !mask | bits);
     }
 
     /// Sets the field's bits in a mask.
@@ -116,14 +168,14 @@ impl Field {
         self.set(mask, !self.flipped);
     }
 
-    /// For each run: its word, its mask there, and the bits that `value` puts under that mask.
-    pub fn placed(&self, value: u32) -> impl Iterator<Item = (usize, u32, u32)> {
-        let value = value ^ self.flipped;
-        self.runs.iter().map(move |run| {
-            let bits = value >> run.shift_in_value & run.mask;
-            let shift = run.shift_in_word;
-            (run.word as usize, run.mask << shift, bits << shift)
-        })
+    #[inline]
+    fn placed(&self, value: u32) -> impl Iterator<Item = (usize, u32, u32)> {
+        self.runs().map(move |run| run.placed(value ^ self.flipped))
+    }
+
+    #[inline]
+    fn runs(&self) -> impl Iterator<Item = Run> {
+        std::iter::once(self.first).chain(self.others.iter().copied())
     }
 }
 
@@ -138,16 +190,22 @@ impl Pattern {
     /// Fails if the field cannot hold the value, or if one of its bits was given another.
     #[inline]
     pub fn require(&mut self, field: &Field, value: u32) -> bool {
-        let agrees = |(word, mask, bits): (usize, u32, u32)| {
-            (self.bits[word] ^ bits) & mask & self.mask[word] == 0
-        };
-        if !field.fits(value) || !field.placed(value).all(agrees) {
+        let stored = value ^ field.flipped;
+        let mut others = field.others.iter();
+        field.fits(value)
+            && self.require_run(&field.first, stored)
+            && others.all(|run| self.require_run(run, stored))
+    }
+
+    /// Takes those bits of `value` that the run keeps, unless one was given another value.
+    #[inline]
+    pub fn require_run(&mut self, run: &Run, value: u32) -> bool {
+        let (word, mask, bits) = run.placed(value);
+        if (self.bits[word] ^ bits) & mask & self.mask[word] != 0 {
             return false;
         }
-        for (word, mask, bits) in field.placed(value) {
-            self.mask[word] |= mask;
-            self.bits[word] |= bits;
-        }
+        self.mask[word] |= mask;
+        self.bits[word] |= bits;
         true
     }
 

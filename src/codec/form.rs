@@ -1,12 +1,14 @@
 //! A form: one way to encode one opcode on one target. It drives the decoder, the encoder, the
 //! parser, the printer and the generator alike.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::field::{Field, Pattern, Words};
 use super::formula::Formula;
 use super::notation::Notation;
 use super::pair::{Pairing, Port};
+use super::plan::Plan;
 use super::register_slot::RegisterSlot;
 use super::registers::Registers;
 use crate::spec::{Name, Parameter};
@@ -21,43 +23,58 @@ pub struct Opcode {
     pub declaration: usize,
     /// The encoding that the spec gives its number in, such as `vop2`.
     pub encoding: Name,
-    pub number: u32,
     /// Whether it runs once for each lane.
     pub is_vector: bool,
 }
 
+/// The decoder reads the first fields for each instruction, so they stay together.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub struct Form {
+    pub shape: Arc<Shape>,
+    /// With the suffix, if that is printed.
+    pub mnemonic: Name,
+    pub pattern: Pattern,
+    /// The pattern, each modifier's default, and what is written in the unused bits.
+    pub blank: Words,
+    pub opcode: Opcode,
+}
+
+/// All that a form has apart from its opcode's name and number. Opcodes with the same operands and
+/// traits share it, which saves most of the time and the memory that forms take.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub struct Shape {
+    pub(super) plan: Plan,
+    pub registers: Arc<Registers>,
+    /// Its length without a literal.
+    pub words: usize,
+    /// Bits that match the pattern and yet belong to another form.
+    pub exclusions: Vec<Pattern>,
+    pub rules: Vec<Rule>,
+    /// A fixed layout for the text, in place of operands with commas. Other modifiers follow it.
+    pub layout: Vec<Piece>,
+    /// In the order of the text.
+    pub slots: Vec<Slot>,
+    pub pairing: Pairing,
+    pub suffix: Name,
+    /// When the suffix is printed, if not always or never: without it, the text would assemble to
+    /// another form.
+    pub needs_suffix: Option<Box<Formula>>,
+    pub(super) prints_suffix: bool,
     pub name: Name,
     pub format: Name,
-    pub opcode: Opcode,
     pub signature: Vec<Parameter>,
     /// The kind of code that it stands in. R600 has several, and the second half of a pair has
     /// its own.
     pub clause: Name,
-    /// With the suffix, if that is printed.
-    pub mnemonic: Name,
-    pub suffix: Name,
-    /// When a suffix that is not in `mnemonic` is printed all the same: without it, the text would
-    /// assemble to another form.
-    pub needs_suffix: Option<Formula>,
-    /// Its length without a literal.
-    pub words: usize,
-    pub pattern: Pattern,
-    /// Bits that match the pattern and yet belong to another form.
-    pub exclusions: Vec<Pattern>,
-    /// The pattern, each modifier's default, and what is written in the unused bits.
-    pub blank: Words,
-    /// In the order of the text.
-    pub slots: Vec<Slot>,
-    pub rules: Vec<Rule>,
-    /// A fixed layout for the text, in place of operands with commas. Other modifiers follow it.
-    pub layout: Vec<Piece>,
     /// A group that has this opcode has it in each of these vector slots.
     pub group_slots: u32,
-    pub pairing: Pairing,
     pub ports: Vec<Port>,
-    pub registers: Arc<Registers>,
+    pub(super) opcode_field: Field,
+    /// A form's pattern and blank, before they are given the opcode's number.
+    pub(super) fixed: Pattern,
+    pub(super) filler: Words,
 }
 
 /// An operand, or a modifier.
@@ -112,7 +129,31 @@ pub enum Piece {
     Slot(usize),
 }
 
+impl Deref for Form {
+    type Target = Shape;
+
+    #[inline]
+    fn deref(&self) -> &Shape {
+        &self.shape
+    }
+}
+
 impl Form {
+    /// `None` if the opcode's field cannot hold `number`.
+    pub(super) fn new(shape: Arc<Shape>, opcode: Opcode, number: u32) -> Option<Form> {
+        let (mut pattern, mut mnemonic) = (shape.fixed, opcode.mnemonic.clone());
+        if shape.prints_suffix {
+            mnemonic.push_str(&shape.suffix);
+        }
+        pattern.require(&shape.opcode_field, number).then(|| Form {
+            blank: pattern.over(&shape.filler),
+            shape,
+            mnemonic,
+            pattern,
+            opcode,
+        })
+    }
+
     #[inline]
     pub fn matches(&self, words: &Words) -> bool {
         self.pattern.matches(words) && !self.exclusions.iter().any(|other| other.matches(words))

@@ -27,6 +27,7 @@ impl Formula {
     pub fn value(&self, inst: &Inst<'_>) -> i64 {
         match self {
             Formula::Constant(value) => *value,
+            Formula::Field(field) => field.get(&inst.words).into(),
             _ => self.compute(inst),
         }
     }
@@ -36,7 +37,11 @@ impl Formula {
             Formula::Constant(value) => *value,
             Formula::Field(field) => field.get(&inst.words).into(),
             Formula::Unary(op, operand) => unary(*op, operand.value(inst)),
-            Formula::Binary(op, pair) => binary(*op, pair[0].value(inst), pair[1].value(inst)),
+            Formula::Binary(op, pair) => match (op, pair[0].value(inst)) {
+                (BinaryOp::And, 0) => 0,
+                (BinaryOp::Or, left) if left != 0 => 1,
+                (_, left) => binary(*op, left, pair[1].value(inst)),
+            },
             Formula::If(arms) => arms[if arms[0].value(inst) != 0 { 1 } else { 2 }].value(inst),
             Formula::Popcount(operand) => operand.value(inst).count_ones().into(),
             Formula::Is { slot, kinds } => kinds.contains(inst.kind_in(*slot)).into(),
@@ -61,6 +66,10 @@ impl Formula {
     pub fn binary(op: BinaryOp, left: Formula, right: Formula) -> Formula {
         match (left.as_constant(), right.as_constant()) {
             (Some(left), Some(right)) => Formula::Constant(binary(op, left, right)),
+            (_, Some(0)) if op == BinaryOp::And => Formula::Constant(0),
+            (_, Some(right)) if op == BinaryOp::Or && right != 0 => Formula::Constant(1),
+            (Some(0), _) if op == BinaryOp::Add => right,
+            (_, Some(0)) if op == BinaryOp::Add => left,
             _ => Formula::Binary(op, Box::new([left, right])),
         }
     }

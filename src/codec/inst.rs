@@ -58,19 +58,27 @@ impl<'a> Inst<'a> {
     /// With a `second` form, the two halves of a pair. Unchecked.
     #[inline]
     pub fn of_forms(form: &'a Form, second: Option<&'a Form>, words: Words) -> Inst<'a> {
-        let mut inst = Inst {
+        let inst = Inst {
             form,
             second,
             words,
             length: form.words as u8,
         };
-        inst.length += inst
-            .literal_readers()
-            .map(|(_, words)| words)
-            .max()
-            .unwrap_or(0);
-        inst.words[usize::from(inst.length)..].fill(0);
-        inst
+        let lengths = inst.literal_readers().map(|(_, words)| words);
+        inst.with_literal_words(lengths.max().unwrap_or(0))
+    }
+
+    /// Clears the words that follow the instruction.
+    #[inline]
+    pub(super) fn with_literal_words(self, literal_words: u8) -> Inst<'a> {
+        let length = self.form.words as u8 + literal_words;
+        let kept = |index: usize| u32::from(index < length.into()).wrapping_neg();
+        let words = std::array::from_fn(|index| self.words[index] & kept(index));
+        Inst {
+            words,
+            length,
+            ..self
+        }
     }
 
     /// The same on every target, whatever the mnemonic is there.
@@ -166,12 +174,10 @@ impl<'a> Inst<'a> {
                 }
                 Content::Register(register) => {
                     let is_on = register.selection(slot, self).is_some();
-                    let mut used: Vec<_> = register.enable.iter().collect();
-                    used.extend((is_on || register.off == Some(value)).then_some(&slot.field));
-                    used.extend(register.modifier_bits().filter(|_| is_on));
-                    for field in used {
-                        field.set(&mut words, field.get(&self.words));
-                    }
+                    let own = (is_on || register.off == Some(value)).then_some(&slot.field);
+                    let signs = register.modifier_bits().filter(|_| is_on);
+                    let used = register.enable.iter().chain(own).chain(signs);
+                    used.for_each(|field| field.set(&mut words, field.get(&self.words)));
                 }
             }
         }

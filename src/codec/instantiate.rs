@@ -1,17 +1,18 @@
-//! Makes a [`Form`] from the spec's `form` declaration and one opcode.
+//! Makes a [`Shape`] from the spec's `form` declaration and one opcode.
 
 use std::sync::Arc;
 
 use super::field::{MOST_WORDS, Pattern, Words};
-use super::form::{Content, Form, Opcode, Piece, Presence, Rule, Slot};
+use super::form::{Content, Piece, Presence, Rule, Shape, Slot};
 use super::formula::Formula;
 use super::notation;
 use super::options::Options;
 use super::pair::{Pairing, Port};
+use super::plan::{Plan, bus_limit};
 use super::register_slot::RegisterSlot;
 use super::registers::Registers;
 use super::scope::{DEEPEST_REFERENCE, Scope};
-use crate::spec::{Declaration, Directive, Name, Result, Section};
+use crate::spec::{Declaration, Directive, Name, OpcodeDeclaration, Result, Section};
 
 /// What a form's formats say, whatever the opcode.
 pub struct Frame<'a> {
@@ -55,22 +56,20 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// `None` if the opcode lacks this form. `number` goes in the field `op`.
+/// `None` if the opcode lacks this form.
 pub fn instantiate(
     scope: &Scope<'_>,
     declaration: &Declaration,
-    opcode: Opcode,
-    number: u32,
+    source: &OpcodeDeclaration,
+    encoding: &str,
     registers: &Arc<Registers>,
-) -> Result<Option<Form>> {
-    let source = &scope.spec.opcodes()[opcode.declaration];
+) -> Result<Option<Shape>> {
     let signature = source.signature(scope.target)?;
     let frame = Frame::new(scope, declaration)?;
     let mut scope = scope.clone();
     scope.registers = Some(registers);
     scope.opcode = Some(source);
-    let encoding = opcode.encoding.clone();
-    scope.encoding = &encoding;
+    scope.encoding = encoding;
     scope.signature = &signature;
     scope.formats = &frame.formats;
     if !scope.applies(&declaration.header)? {
@@ -79,19 +78,20 @@ pub fn instantiate(
     let mut lines = Vec::new();
     gather(&scope, declaration, 0, &mut lines)?;
 
-    let mut form = Form {
+    let mut form = Shape {
+        plan: Plan::default(),
         name: declaration.name.clone(),
         format: frame.formats[0].name.clone(),
-        mnemonic: opcode.mnemonic.clone(),
-        opcode,
+        opcode_field: scope.named_field("op")?.unwrap_or_default(),
+        prints_suffix: false,
         signature: signature.clone(),
         clause: frame.clause.clone(),
         suffix: Name::default(),
         needs_suffix: None,
         words: frame.words,
-        pattern: frame.pattern,
+        fixed: frame.pattern,
         exclusions: Vec::new(),
-        blank: Words::default(),
+        filler: Words::default(),
         slots: read_slots(&scope, &lines)?,
         rules: Vec::new(),
         layout: Vec::new(),
@@ -100,14 +100,6 @@ pub fn instantiate(
         ports: Vec::new(),
         registers: registers.clone(),
     };
-    let field = scope.named_field("op")?.unwrap_or_default();
-    if !form.pattern.require(&field, number) {
-        let message = format!(
-            "{number:#x} is not an opcode of {} on {}",
-            form.name, scope.target
-        );
-        return Err(source.header.whole_error(message));
-    }
     let is_placed = |index: &usize| form.slots.iter().any(|slot| slot.parameter == Some(*index));
     if let Some(index) = (0..signature.len()).find(|index| !is_placed(index)) {
         let message = format!("{} has no place for this on {}", form.name, scope.target);
@@ -118,10 +110,12 @@ pub fn instantiate(
     }
     for slot in &form.slots {
         if slot.register().is_none() {
-            slot.field.set(&mut form.blank, slot.default);
+            slot.field.set(&mut form.filler, slot.default);
         }
     }
-    form.blank = form.pattern.over(&form.blank);
+    form.rules
+        .sort_by_key(|rule| bus_limit(&rule.holds).is_none());
+    form.plan = Plan::new(&form);
     Ok(Some(form))
 }
 
@@ -164,10 +158,10 @@ fn require(scope: &Scope<'_>, line: &Directive, pattern: &mut Pattern) -> Result
     Ok(())
 }
 
-fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
+fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Shape) -> Result<()> {
     match line.keyword.as_str() {
         "operand" | "modifier" | "with" => {}
-        "fixed" => require(scope, line, &mut form.pattern)?,
+        "fixed" => require(scope, line, &mut form.fixed)?,
         "unless" => {
             let mut exclusion = Pattern::default();
             require(scope, line, &mut exclusion)?;
@@ -177,15 +171,15 @@ fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
         "unused" => {
             let mut filler = Pattern::default();
             require(scope, line, &mut filler)?;
-            form.blank = filler.over(&form.blank);
+            form.filler = filler.over(&form.filler);
         }
         "suffix" => {
             line.allow_only(2, &[])?;
             form.suffix = line.word(0)?.into();
             match scope.formula(line, line.argument(1)?)? {
                 Formula::Constant(0) => {}
-                Formula::Constant(_) => form.mnemonic.push_str(&form.suffix),
-                condition => form.needs_suffix = Some(condition),
+                Formula::Constant(_) => form.prints_suffix = true,
+                condition => form.needs_suffix = Some(Box::new(condition)),
             }
         }
         "rule" => {
@@ -213,7 +207,7 @@ fn apply(scope: &Scope<'_>, line: &Directive, form: &mut Form) -> Result<()> {
 }
 
 /// Text, with `<name>` for each slot.
-fn read_layout(line: &Directive, form: &mut Form) -> Result<()> {
+fn read_layout(line: &Directive, form: &mut Shape) -> Result<()> {
     let parts = line.word(0)?.split(['<', '>']).enumerate();
     for (index, part) in parts.filter(|(_, part)| !part.is_empty()) {
         let slot = form.slots.iter().position(|slot| slot.name == part);

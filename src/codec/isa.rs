@@ -3,13 +3,13 @@
 //! Only the index is built at the start. A form is made when it is first used, since a target has
 //! thousands and most runs use few.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::decode::DecodeIndex;
-use super::form::{Form, Opcode};
+use super::form::{Form, Opcode, Shape};
 use super::instantiate::instantiate;
 use super::registers::Registers;
 use super::scope::Scope;
@@ -25,7 +25,11 @@ pub struct Isa {
     /// Mnemonics and aliases, in lower case, to their candidates.
     by_name: FxHashMap<Name, SmallVec<[u32; 6]>>,
     pub(super) decode_index: OnceLock<DecodeIndex>,
+    shapes: Mutex<FxHashMap<ShapeKey, Option<Arc<Shape>>>>,
 }
+
+/// A candidate's place, and its opcode's [`OpcodeDeclaration::profile`].
+type ShapeKey = ((u16, u16), String);
 
 /// The forms that the opcodes of an encoding may have here, with what each adds to their number.
 struct Encoding {
@@ -39,7 +43,6 @@ struct Listing {
     declaration: usize,
     mnemonic: Name,
     encoding: usize,
-    number: u32,
 }
 
 /// An opcode in one of its encoding's forms, which it may turn out to lack.
@@ -61,6 +64,7 @@ impl Isa {
             candidates: Vec::new(),
             by_name: FxHashMap::default(),
             decode_index: OnceLock::new(),
+            shapes: Mutex::default(),
             spec: spec.clone(),
             target: target.clone(),
         };
@@ -98,25 +102,32 @@ impl Isa {
 
     /// The forms of the longest mnemonic that `word` starts with, and that mnemonic's length.
     pub fn forms_named(&self, word: &str) -> (impl Iterator<Item = &Form> + use<'_>, usize) {
-        let lower_case;
-        let mut stem = word;
-        if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            lower_case = word.to_ascii_lowercase();
-            stem = &lower_case;
-        }
-        let candidates: &[u32] = loop {
-            match (self.by_name.get(stem), stem.rfind('_')) {
-                (Some(candidates), _) => break candidates,
-                (None, Some(end)) => stem = &stem[..end],
-                (None, None) => break &[],
+        let (candidates, stem) = match self.longest_mnemonic(word) {
+            (_, 0) => self.longest_mnemonic(&word.to_ascii_lowercase()),
+            (_, stem) if word[stem..].bytes().any(|byte| byte.is_ascii_uppercase()) => {
+                self.longest_mnemonic(&word.to_ascii_lowercase())
             }
+            found => found,
         };
         (
             candidates
                 .iter()
                 .filter_map(|&candidate| self.form(candidate)),
-            stem.len(),
+            stem,
         )
+    }
+
+    #[inline]
+    fn longest_mnemonic(&self, mut word: &str) -> (&[u32], usize) {
+        loop {
+            if let Some(candidates) = self.by_name.get(word) {
+                return (candidates, word.len());
+            }
+            match word.bytes().rposition(|byte| byte == b'_') {
+                Some(end) => word = &word[..end],
+                None => return (&[], 0),
+            }
+        }
     }
 
     /// Makes every form now, and reports the first fault in the tables.
@@ -159,56 +170,77 @@ impl Isa {
     fn make(&self, candidate: &Candidate) -> Result<Option<Box<Form>>> {
         let listing = &self.listings[candidate.listing as usize];
         let encoding = &self.encodings[listing.encoding];
+        let source = &self.spec.opcodes()[listing.declaration];
+        let declaration = self.meant_by(source)?.unwrap_or(listing.declaration);
+        let meant = &self.spec.opcodes()[declaration];
+        let Some(shape) = self.shape(candidate.place, source, meant)? else {
+            return Ok(None);
+        };
         let opcode = Opcode {
-            id: self.spec.opcodes()[listing.declaration].id.clone(),
+            id: meant.id.clone(),
             mnemonic: listing.mnemonic.clone(),
-            declaration: listing.declaration,
+            declaration,
             encoding: encoding.name.clone(),
-            number: listing.number,
             is_vector: encoding.is_vector,
         };
-        let Some(declaration) = self
-            .spec
-            .find(Section::Form, self.form_name(candidate.place))
-        else {
-            return Ok(None);
-        };
-        let scope = Scope::new(&self.spec, &self.target);
-        let form = instantiate(
-            &scope,
-            declaration,
-            opcode,
-            candidate.number,
-            &self.registers,
-        )?;
-        let Some(mut form) = form else {
-            return Ok(None);
-        };
-        let source = &self.spec.opcodes()[listing.declaration];
-        if let Some(line) = source.directives_named("same_as").next() {
-            self.stand_for(line, &mut form)?;
-        }
-        Ok(Some(Box::new(form)))
+        let form = Form::new(shape, opcode, candidate.number).ok_or_else(|| {
+            let (number, form) = (candidate.number, self.form_name(candidate.place));
+            let message = format!("{number:#x} is not an opcode of {form} on {}", self.target);
+            source.header.whole_error(message)
+        });
+        form.map(|form| Some(Box::new(form)))
     }
 
-    /// `same_as ID`: the form computes what that opcode does, and the engines take it for that one.
-    fn stand_for(&self, line: &Directive, form: &mut Form) -> Result<()> {
-        let (id, opcodes) = (line.word(0)?, self.spec.opcodes());
-        let index = opcodes.iter().position(|opcode| opcode.id == id);
-        let index = index.ok_or_else(|| line.error(format!("no opcode is called `{id}`")))?;
-        let signature = opcodes[index].signature(&self.target)?;
-        let shape = |parameter: &Parameter| (parameter.is_output, parameter.ty);
-        if !signature
-            .iter()
-            .map(shape)
-            .eq(form.signature.iter().map(shape))
-        {
-            return Err(line.error(format!("`{id}` has operands of other types")));
+    /// `same_as ID`: the opcode computes what that one does, and the engines take it for that one.
+    fn meant_by(&self, source: &OpcodeDeclaration) -> Result<Option<usize>> {
+        let find = |line: &Directive| {
+            let id = line.word(0)?;
+            let index = self
+                .spec
+                .opcodes()
+                .iter()
+                .position(|opcode| opcode.id == id);
+            index.ok_or_else(|| line.error(format!("no opcode is called `{id}`")))
+        };
+        source
+            .directives_named("same_as")
+            .next()
+            .map(find)
+            .transpose()
+    }
+
+    fn shape(
+        &self,
+        place: (u16, u16),
+        source: &OpcodeDeclaration,
+        meant: &OpcodeDeclaration,
+    ) -> Result<Option<Arc<Shape>>> {
+        let shapes = || self.shapes.lock().expect("nothing panics under the lock");
+        let key = (place, source.profile());
+        if let Some(known) = shapes().get(&key) {
+            return Ok(known.clone());
         }
-        form.opcode.id = id.into();
-        form.opcode.declaration = index;
-        form.signature = signature;
-        Ok(())
+        let declaration = self.spec.find(Section::Form, self.form_name(place));
+        let mut shape = instantiate(
+            &Scope::new(&self.spec, &self.target),
+            declaration.expect("encodings name forms"),
+            source,
+            &self.encodings[usize::from(place.0)].name,
+            &self.registers,
+        )?;
+        if let Some(shape) = shape.as_mut().filter(|_| !std::ptr::eq(source, meant)) {
+            let own = std::mem::replace(&mut shape.signature, meant.signature(&self.target)?);
+            let outline = |parameter: &Parameter| (parameter.is_output, parameter.ty);
+            if !own
+                .iter()
+                .map(outline)
+                .eq(shape.signature.iter().map(outline))
+            {
+                let message = format!("`{}` has operands of other types", meant.id);
+                return Err(source.header.whole_error(message));
+            }
+        }
+        Ok(shapes().entry(key).or_insert(shape.map(Arc::new)).clone())
     }
 
     /// Adds the opcode if the target has it, and then gives its aliases.
@@ -257,7 +289,6 @@ impl Isa {
                 declaration: index,
                 mnemonic: mnemonic.into(),
                 encoding,
-                number,
             });
         }
         if numbers.is_empty() {

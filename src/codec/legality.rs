@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::form::Content;
 use super::inst::Inst;
-use super::registers::Meaning;
+use super::register_slot::Selection;
+use super::registers::{Kinds, LONGEST_TUPLE, Meaning};
+use super::tuples::Tuple;
 
 /// A broken rule. Its name is stable, so findings can be grouped by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,8 +40,97 @@ impl Violation<'static> {
     };
 }
 
+/// What one pass over the slots of a single operation shows.
+#[derive(Clone, Copy)]
+pub(super) struct Survey {
+    /// No slot holds anything that it should not.
+    pub is_clean: bool,
+    pub literal_words: u8,
+    /// Counting a value again each time that it is read.
+    bus_reads: u32,
+}
+
 impl<'a> Inst<'a> {
+    #[inline]
     pub fn check(&self) -> Result<(), Violation<'a>> {
+        self.check_after(self.survey())
+    }
+
+    #[inline(always)]
+    pub(super) fn survey(&self) -> Survey {
+        let shape = &*self.form.shape;
+        let mut survey = Survey {
+            is_clean: self.second.is_none(),
+            literal_words: 0,
+            bus_reads: 0,
+        };
+        let mut add = |kinds: Kinds, uses_constant_bus: bool, tuple: Tuple| {
+            survey.is_clean &= kinds.contains(tuple.kind);
+            survey.literal_words |= tuple.literal_words;
+            survey.bus_reads += u32::from(uses_constant_bus & tuple.uses_constant_bus);
+        };
+        for plain in &shape.plan.plain {
+            let tuples = shape.registers.tuples(plain.count.into());
+            add(
+                plain.kinds,
+                plain.uses_constant_bus,
+                tuples.get(plain.selector(&self.words)),
+            );
+        }
+        let mut is_clean = true;
+        for slot in shape
+            .plan
+            .intricate
+            .iter()
+            .map(|index| &shape.slots[*index])
+        {
+            match &slot.content {
+                Content::Value(notation) => {
+                    is_clean &= notation
+                        .canonical(slot.field.get(&self.words), self)
+                        .is_some();
+                }
+                Content::Register(register) => match register.selection(slot, self) {
+                    Some(Selection {
+                        selector,
+                        count: count @ ..=LONGEST_TUPLE,
+                        ..
+                    }) => {
+                        let tuple = shape.registers.tuples(count).get(selector);
+                        add(register.kinds, register.uses_constant_bus, tuple);
+                    }
+                    selection => is_clean &= selection.is_none(),
+                },
+            }
+        }
+        // Literals of both lengths give 3.
+        survey.is_clean &= is_clean && survey.literal_words < 3;
+        survey
+    }
+
+    #[inline(always)]
+    pub(super) fn check_after(&self, survey: Survey) -> Result<(), Violation<'a>> {
+        let mut rules = &self.form.rules[..];
+        if !survey.is_clean {
+            self.check_slots()?;
+        } else if self
+            .form
+            .plan
+            .bus_limit
+            .is_some_and(|limit| survey.bus_reads <= limit)
+        {
+            rules = &rules[1..];
+        }
+        match rules.iter().find(|rule| rule.holds.value(self) == 0) {
+            Some(rule) => Err(Violation {
+                rule: &rule.name,
+                message: &rule.message,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn check_slots(&self) -> Result<(), Violation<'a>> {
         let registers = &*self.form.registers;
         for slot in &self.form.slots {
             match &slot.content {
@@ -61,18 +152,7 @@ impl<'a> Inst<'a> {
         if literal_words == 2 && self.literal_readers().any(|(_, words)| words != 2) {
             return Err(Violation::LITERAL_COUNT);
         }
-        match self
-            .form
-            .rules
-            .iter()
-            .find(|rule| rule.holds.value(self) == 0)
-        {
-            Some(rule) => Err(Violation {
-                rule: &rule.name,
-                message: &rule.message,
-            }),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     /// One value read at two sizes counts twice.

@@ -26,6 +26,7 @@ mod options;
 mod pair;
 mod parse;
 mod pieces;
+mod plan;
 mod print;
 mod program;
 mod read_ports;
@@ -35,6 +36,7 @@ mod registers;
 mod scanner;
 mod scope;
 mod symbols;
+mod tuples;
 
 pub use assembler::Statement;
 pub use bundle::{Bundle, MAIN_CLAUSE};

@@ -9,6 +9,8 @@ use super::inst::Inst;
 use super::isa::Isa;
 use super::notation::Notation;
 use super::pair::{Pairing, SEPARATOR};
+use super::plan::Plain;
+use super::register_text::usual_register;
 use super::scanner::{Parsed, Reject, Scanner};
 
 const WRONG_HALF: &str = "this opcode cannot be in this half of this pair (vopd-opcode)";
@@ -193,13 +195,13 @@ impl<'a, 't> Attempt<'a, 't> {
     }
 
     fn read_operands(&mut self) -> Parsed<()> {
-        for slot in self
-            .draft
-            .form
-            .slots
-            .iter()
-            .filter(|slot| slot.parameter.is_some() || slot.presence == Presence::Early)
-        {
+        let shape = &*self.draft.form.shape;
+        for (index, plain) in &shape.plan.operands {
+            if plain.as_ref().is_some_and(|plain| self.read_plain(plain)) {
+                self.eat_separator()?;
+                continue;
+            }
+            let slot = &shape.slots[*index];
             match slot.presence {
                 Presence::Hidden => continue,
                 Presence::Early if !self.read_slot(slot)? => continue,
@@ -223,6 +225,20 @@ impl<'a, 't> Attempt<'a, 't> {
         Ok(())
     }
 
+    #[inline]
+    fn read_plain(&mut self, plain: &Plain) -> bool {
+        let usual = usual_register(self.text.rest_bytes(), &self.draft.form.registers);
+        let Some((selector, count, length)) = usual else {
+            return false;
+        };
+        let is_read = count == u32::from(plain.count) && self.draft.try_plain(plain, selector);
+        if is_read {
+            self.text.skip(length);
+        }
+        is_read
+    }
+
+    #[inline]
     fn eat_separator(&mut self) -> Parsed<()> {
         if self.text.eat(b',') && self.text.is_at_end() {
             return Err(self.text.reject("expected an operand after the comma"));
@@ -281,10 +297,15 @@ impl<'a, 't> Attempt<'a, 't> {
 
     /// In any order, but each only once.
     fn read_modifiers(&mut self) -> Parsed<()> {
-        let slots = self.draft.form.slots.iter().filter(|s| !s.is_in_layout);
-        let slots = slots.filter(|slot| {
-            slot.parameter.is_none() && !matches!(slot.presence, Presence::Hidden | Presence::Early)
-        });
+        let shape = &*self.draft.form.shape;
+        if self.text.is_at_end() && !shape.plan.has_required_modifier {
+            return Ok(());
+        }
+        let slots = shape
+            .plan
+            .modifiers
+            .iter()
+            .map(|index| &shape.slots[*index]);
         let mut unseen: SmallVec<[&'a Slot; 16]> = slots.collect();
         'text: while !self.text.is_at_end() {
             for index in 0..unseen.len() {

@@ -4,6 +4,7 @@ use super::form::{Content, Piece, Presence, Slot};
 use super::formula::Formula;
 use super::inst::Inst;
 use super::pair::SEPARATOR;
+use super::plan::Usually;
 
 impl Inst<'_> {
     pub fn print(&self, out: &mut String) {
@@ -23,6 +24,7 @@ impl Inst<'_> {
         condition.is_some_and(|condition| condition.value(self) != 0)
     }
 
+    #[inline]
     fn print_slots(&self, out: &mut String) {
         for piece in &self.form.layout {
             match piece {
@@ -33,24 +35,41 @@ impl Inst<'_> {
         if !self.form.layout.is_empty() {
             out.truncate(out.trim_end_matches(' ').len());
         }
-        let holds = |condition: &Formula| condition.value(self) != 0;
-        let mut needs_comma = false;
-        for slot in &self.form.slots {
-            match slot.presence {
-                _ if slot.is_in_layout => continue,
-                Presence::Hidden | Presence::Early => continue,
-                Presence::Quiet if slot.field.get(&self.words) == slot.default => continue,
-                Presence::Quiet if slot.is_implied.as_ref().is_some_and(holds) => continue,
-                _ => {}
+        let shape = &*self.form.shape;
+        let mut wants_comma = false;
+        for step in &shape.plan.steps {
+            let has_comma = step.is_operand & wants_comma;
+            let is_usual = step.usual.holds(&self.words);
+            let is_printed = match &step.action {
+                Usually::Skip if is_usual => continue,
+                Usually::Print(plain) if is_usual => {
+                    let tuples = shape.registers.tuples(plain.count.into());
+                    tuples.print(plain.selector(&self.words), 1 + usize::from(has_comma), out)
+                }
+                _ => false,
+            };
+            if is_printed
+                || self.print_unless_quiet(&shape.slots[step.slot as usize], has_comma, out)
+            {
+                wants_comma = step.wants_comma;
             }
-            let is_operand = slot.parameter.is_some();
-            if is_operand && needs_comma {
-                out.push(',');
-            }
-            out.push(' ');
-            self.print_slot(slot, out);
-            needs_comma = is_operand && !slot.stands_apart;
         }
+    }
+
+    fn print_unless_quiet(&self, slot: &Slot, has_comma: bool, out: &mut String) -> bool {
+        let holds = |condition: &Formula| condition.value(self) != 0;
+        if slot.presence == Presence::Quiet
+            && (slot.field.get(&self.words) == slot.default
+                || slot.is_implied.as_ref().is_some_and(holds))
+        {
+            return false;
+        }
+        if has_comma {
+            out.push(',');
+        }
+        out.push(' ');
+        self.print_slot(slot, out);
+        true
     }
 
     #[inline]
@@ -64,12 +83,16 @@ impl Inst<'_> {
 
 #[inline]
 pub fn push_decimal(out: &mut String, value: i64) {
-    out.push_str(itoa::Buffer::new().format(value));
+    match value {
+        0..10 => out.push((b'0' + value as u8).into()),
+        _ => out.push_str(itoa::Buffer::new().format(value)),
+    }
 }
 
 pub fn push_hex(out: &mut String, value: u64) {
     out.push_str("0x");
     let digits = value.checked_ilog2().unwrap_or(0) / 4 + 1;
-    let digit = |index: u32| b"0123456789abcdef"[(value >> (4 * index) & 15) as usize] as char;
-    out.extend((0..digits).rev().map(digit));
+    let digit =
+        |index: u32| char::from(b"0123456789abcdef"[(value >> (4 * index) & 15) as usize] & 0x7f);
+    (0..digits).rev().for_each(|index| out.push(digit(index)));
 }

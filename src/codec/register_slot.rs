@@ -161,31 +161,10 @@ impl RegisterSlot {
         selector: u32,
         count: u32,
     ) -> std::result::Result<(), Violation<'static>> {
-        let entry = registers.selector(selector);
-        if !self.kinds.contains(entry.kind) {
+        if !self.kinds.contains(registers.selector(selector).kind) {
             return Err(Violation::OPERAND_CLASS);
         }
-        match entry.meaning {
-            _ if count == 1 => Ok(()),
-            Meaning::InFile { file, index } => {
-                let (file, index) = (&registers.files[file as usize], u32::from(index));
-                if count > file.reach - index {
-                    Err(Violation::REGISTER_RANGE)
-                } else if !self.is_unaligned
-                    && !index.is_multiple_of(count.next_power_of_two().min(file.alignment))
-                {
-                    Err(Violation::ALIGNMENT)
-                } else {
-                    Ok(())
-                }
-            }
-            Meaning::Named(index) => {
-                let named = &registers.named[index as usize];
-                let fits = named.has_any_size || count == 2 && named.pair.is_some();
-                fits.then_some(()).ok_or(Violation::REGISTER_RANGE)
-            }
-            _ => Ok(()),
-        }
+        registers.check_tuple(selector, count, !self.is_unaligned)
     }
 
     /// The value of the literal that follows the instruction, as this operand reads it.

@@ -7,7 +7,7 @@ use super::inst::Inst;
 use super::legality::Violation;
 use super::print::push_decimal;
 use super::register_slot::{HALF_BIT, Half, RegisterSlot, Selection, is_set, is_vector};
-use super::registers::{Meaning, RegisterFile, Registers};
+use super::registers::{LONGEST_TUPLE, Meaning, RegisterFile, Registers};
 use super::scanner::{Number, Parsed, Scanner};
 
 /// Registers as they are written, before the slot has had its say.
@@ -70,7 +70,9 @@ impl RegisterSlot {
         match registers.selector(selector).meaning {
             Meaning::Reserved => out.push_str("/*reserved*/"),
             Meaning::InFile { file, index } => {
-                registers.files[file as usize].print(index, count, out);
+                if count > LONGEST_TUPLE || !registers.tuples(count).print(selector, 0, out) {
+                    registers.files[file as usize].print(index, count, out);
+                }
                 if self.half != Half::Whole
                     && is_vector(selector)
                     && (is_high && self.half == Half::InSelector
@@ -79,16 +81,7 @@ impl RegisterSlot {
                     out.push_str(if is_high { ".h" } else { ".l" });
                 }
             }
-            Meaning::Named(index) => {
-                let named = &registers.named[index as usize];
-                out.push_str(
-                    named
-                        .pair
-                        .as_ref()
-                        .filter(|_| count == 2)
-                        .unwrap_or(&named.name),
-                );
-            }
+            Meaning::Named(index) => out.push_str(registers.name(index, count)),
             Meaning::Integer(value) => push_decimal(out, value.into()),
             Meaning::Float(index) => {
                 let float = &registers.floats[index as usize];
@@ -245,6 +238,41 @@ fn constant(encoded: Encoded, draft: &mut Draft<'_>, at: &Scanner<'_>) -> Parsed
         count: 0,
         is_high: None,
     })
+}
+
+/// The usual spellings, `v3` and `s[4:7]`, before a comma, a space or the end: the first selector,
+/// the number of registers and the length of the text. [`parse_register`] reads them the same.
+#[inline]
+pub fn usual_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usize)> {
+    let (&letter, rest) = text.split_first()?;
+    let &(base, count) = registers.files_by_letter.get(usize::from(letter))?;
+    let (first, last, rest) = match rest {
+        [b'[', rest @ ..] => {
+            let (first, rest) = small_decimal(rest)?;
+            let (last, rest) = small_decimal(rest.strip_prefix(b":")?)?;
+            (first, last, rest.strip_prefix(b"]")?)
+        }
+        _ => small_decimal(rest).map(|(index, rest)| (index, index, rest))?,
+    };
+    let is_whole = matches!(rest, [] | [b',' | b' ', ..]);
+    (is_whole && first <= last && last < count.into()).then(|| {
+        (
+            u32::from(base) + first,
+            last - first + 1,
+            text.len() - rest.len(),
+        )
+    })
+}
+
+/// Of up to three digits. A leading zero would make it octal, so it ends the number.
+#[inline]
+fn small_decimal(text: &[u8]) -> Option<(u32, &[u8])> {
+    let digit = |at: usize| (*text.get(at)? as char).to_digit(10);
+    let (mut value, mut length) = (digit(0)?, 1);
+    while let Some(next) = digit(length).filter(|_| value != 0 && length < 3) {
+        (value, length) = (10 * value + next, length + 1);
+    }
+    Some((value, &text[length..]))
 }
 
 /// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.

@@ -2,15 +2,20 @@
 //!
 //! All fields share one numbering, that of a 9-bit source, with a tenth bit for AGPRs.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::constant::InlineFloat;
 use super::inst::Operand;
+use super::legality::Violation;
 use super::options::Options;
 use super::scope::Scope;
+use super::tuples::Tuples;
 use crate::spec::{Directive, Name, Result, Section};
 
-const SELECTORS: usize = 1024;
+pub const SELECTORS: usize = 1024;
+pub const LONGEST_TUPLE: u32 = 32;
 
 /// A set of kinds of selector, such as `sgpr` and `literal`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,8 +95,12 @@ pub struct NamedRegister {
 #[derive(Debug)]
 pub struct Registers {
     selectors: Box<[Selector]>,
+    /// By their size, less one.
+    tuples: [OnceLock<Tuples>; LONGEST_TUPLE as usize],
     kind_names: Vec<Name>,
     pub files: Vec<RegisterFile>,
+    /// The first selector and the size of the file whose prefix is this one ASCII letter.
+    pub files_by_letter: [(u16, u16); 128],
     pub named: Vec<NamedRegister>,
     pub floats: Vec<InlineFloat>,
     /// To the selector and the number of registers, which is 0 if any will do.
@@ -106,8 +115,10 @@ impl Registers {
     pub fn new(scope: &Scope<'_>) -> Result<Registers> {
         let mut registers = Registers {
             selectors: vec![Selector::default(); SELECTORS].into(),
+            tuples: Default::default(),
             kind_names: Vec::new(),
             files: Vec::new(),
+            files_by_letter: [(0, 0); 128],
             named: Vec::new(),
             floats: Vec::new(),
             by_name: FxHashMap::default(),
@@ -133,6 +144,12 @@ impl Registers {
                 }
             }
         }
+        for file in registers.files.iter().rev() {
+            if let &[letter] = file.prefix.as_bytes() {
+                registers.files_by_letter[usize::from(letter)] =
+                    (file.first as u16, file.count as u16);
+            }
+        }
         Ok(registers)
     }
 
@@ -144,10 +161,6 @@ impl Registers {
             .unwrap_or_default()
     }
 
-    pub fn numbers(&self) -> std::ops::Range<u32> {
-        0..SELECTORS as u32
-    }
-
     /// Those of these kinds that the target has.
     pub fn names_of(&self, kinds: Kinds) -> impl Iterator<Item = &str> {
         let present = self
@@ -157,6 +170,49 @@ impl Registers {
         let names = self.kind_names.iter().enumerate();
         let named = names.filter(move |(index, _)| (kinds.0 & present) >> index & 1 != 0);
         named.map(|(_, name)| name.as_str())
+    }
+
+    /// `count` is from 1 to [`LONGEST_TUPLE`].
+    #[inline]
+    pub fn tuples(&self, count: u32) -> &Tuples {
+        self.tuples[count as usize - 1].get_or_init(|| Tuples::new(self, count))
+    }
+
+    /// Whether the target has `count` registers from `selector` on.
+    #[inline]
+    pub fn check_tuple(
+        &self,
+        selector: u32,
+        count: u32,
+        is_aligned: bool,
+    ) -> std::result::Result<(), Violation<'static>> {
+        match self.selector(selector).meaning {
+            _ if count == 1 => Ok(()),
+            Meaning::InFile { file, index } => {
+                let (file, index) = (&self.files[file as usize], u32::from(index));
+                let alignment = count.next_power_of_two().min(file.alignment);
+                if count > file.reach - index {
+                    Err(Violation::REGISTER_RANGE)
+                } else if is_aligned && !index.is_multiple_of(alignment) {
+                    Err(Violation::ALIGNMENT)
+                } else {
+                    Ok(())
+                }
+            }
+            Meaning::Named(index) => {
+                let named = &self.named[index as usize];
+                let fits = named.has_any_size || count == 2 && named.pair.is_some();
+                fits.then_some(()).ok_or(Violation::REGISTER_RANGE)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Of a named register, or of the pair that it starts.
+    pub fn name(&self, index: u16, count: u32) -> &str {
+        let named = &self.named[usize::from(index)];
+        let pair = named.pair.as_ref().filter(|_| count == 2);
+        pair.unwrap_or(&named.name)
     }
 
     pub fn kind(&self, name: &str) -> Option<Kinds> {

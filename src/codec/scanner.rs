@@ -43,7 +43,15 @@ pub struct Scanner<'a> {
 
 #[inline]
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const IS_WORD_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD_BYTE[usize::from(byte)]
 }
 
 impl<'a> Scanner<'a> {
@@ -98,6 +106,11 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
+    pub fn rest_bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline]
     pub fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }
@@ -144,6 +157,13 @@ impl<'a> Scanner<'a> {
     /// Takes `phrase` if it comes next, with any spacing between its words and signs.
     #[inline]
     pub fn eat_phrase(&mut self, phrase: &str) -> bool {
+        match (phrase.as_bytes().first(), self.peek()) {
+            (Some(&first), Some(next)) if first != b' ' && first | 0x20 != next | 0x20 => false,
+            _ => self.eat_whole_phrase(phrase),
+        }
+    }
+
+    fn eat_whole_phrase(&mut self, phrase: &str) -> bool {
         let (text, phrase) = (self.text.as_bytes(), phrase.as_bytes());
         let mut ahead = *self;
         for (index, &byte) in phrase.iter().enumerate().filter(|(_, byte)| **byte != b' ') {

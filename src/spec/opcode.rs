@@ -61,6 +61,19 @@ impl OpcodeDeclaration {
         Ok(signature)
     }
 
+    /// All that bears on its forms apart from its names and numbers.
+    pub fn profile(&self) -> String {
+        let text = &self.header.text;
+        let mut profile = String::with_capacity(256);
+        profile.push_str(&text[text.find('(').unwrap_or(0)..]);
+        for line in &self.directives {
+            if matches!(line.keyword.as_str(), "has" | "lacks" | "type" | "same_as") {
+                profile.extend(["\n", &line.line.text]);
+            }
+        }
+        profile
+    }
+
     /// As it is written, with a family's cells filled in.
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         let directives = self.directives.iter().map(|directive| &directive.line);

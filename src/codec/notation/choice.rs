@@ -22,6 +22,10 @@ impl Flag {
 }
 
 impl Notation for Flag {
+    fn takes_every_value(&self, _: u32) -> bool {
+        true
+    }
+
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         out.push_str(&self.names[usize::from(value != 0)]);
     }
@@ -81,6 +85,10 @@ pub fn parse_name_or_number(
 }
 
 impl Notation for Choice {
+    fn takes_every_value(&self, width: u32) -> bool {
+        width < 8 && (0..1 << width).all(|value| name_of(&self.entries, value).is_some())
+    }
+
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         print_keyword(&self.keyword, out);
         out.push_str(name_of(&self.entries, value).unwrap_or("/*reserved*/"));

@@ -50,6 +50,12 @@ pub trait Notation: Debug + Send + Sync {
         Some(value)
     }
 
+    /// Whether [`Notation::canonical`] has an answer for every value of this width, which saves
+    /// asking it.
+    fn takes_every_value(&self, _width: u32) -> bool {
+        false
+    }
+
     /// The rule that a value breaks if it has no canonical form.
     fn violation(&self) -> Violation<'static> {
         Violation::RESERVED_VALUE

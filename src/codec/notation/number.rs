@@ -36,6 +36,10 @@ impl Integer {
 }
 
 impl Notation for Integer {
+    fn takes_every_value(&self, _: u32) -> bool {
+        true
+    }
+
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         print_keyword(&self.keyword, out);
         let mut magnitude = u64::from(value);
@@ -114,6 +118,10 @@ impl List {
 }
 
 impl Notation for List {
+    fn takes_every_value(&self, _: u32) -> bool {
+        true
+    }
+
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         print_keyword(&self.keyword, out);
         for index in 0..self.entries {

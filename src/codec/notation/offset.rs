@@ -57,6 +57,10 @@ impl Offset {
 }
 
 impl Notation for Offset {
+    fn takes_every_value(&self, _: u32) -> bool {
+        true
+    }
+
     fn print(&self, value: u32, inst: &Inst<'_>, out: &mut String) {
         let value = self.effective(value, inst);
         print_keyword(&self.keyword, out);

@@ -1,0 +1,199 @@
+//! A shape's slots, boiled down for the decoder, the printer and the parser.
+//!
+//! Most operands are one run of bits that names a tuple of a fixed size, and most modifiers have
+//! their defaults. A plan handles those from a few cache lines and hands all else to the slot
+//! itself, so it decides nothing that the slot would not.
+
+use super::field::{Field, Pattern, Run, Words};
+use super::form::{Content, Presence, Shape, Slot};
+use super::formula::Formula;
+use super::register_slot::{HALF_BIT, Half};
+use super::registers::{Kinds, LONGEST_TUPLE};
+use crate::spec::BinaryOp;
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub plain: Box<[Plain]>,
+    /// The other slots that can hold something illegal.
+    pub intricate: Box<[usize]>,
+    /// The slots that are printed after the layout.
+    pub steps: Box<[Step]>,
+    /// If the first rule only limits the constant bus, that limit.
+    pub bus_limit: Option<u32>,
+    /// The slots that are read in their places.
+    pub operands: Box<[(usize, Option<Plain>)]>,
+    /// The slots that are then read in any order.
+    pub modifiers: Box<[usize]>,
+    pub has_required_modifier: bool,
+}
+
+/// A register operand that is never `off` and has one size.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain {
+    pub run: Run,
+    flipped: u16,
+    /// The bit of a vector register's selector that picks a half, if one does.
+    half_bit: u16,
+    pub kinds: Kinds,
+    pub count: u8,
+    pub uses_constant_bus: bool,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    /// When the usual case holds: a quiet slot has its default, or an operand has no sign.
+    pub usual: Probe,
+    pub action: Usually,
+    pub slot: u32,
+    pub is_operand: bool,
+    pub wants_comma: bool,
+}
+
+#[derive(Debug)]
+pub enum Usually {
+    Skip,
+    Print(Plain),
+    AskSlot,
+}
+
+/// A pattern within two neighbouring words.
+#[derive(Debug)]
+pub struct Probe {
+    mask: [u32; 2],
+    bits: [u32; 2],
+    word: u8,
+}
+
+impl Plan {
+    pub fn new(shape: &Shape) -> Plan {
+        let slots = || shape.slots.iter().enumerate();
+        let indexes = |keep: &dyn Fn(&Slot) -> bool| -> Box<[usize]> {
+            let kept = slots().filter(|(_, slot)| keep(slot));
+            kept.map(|(index, _)| index).collect()
+        };
+        let is_printed = |slot: &Slot| {
+            !slot.is_in_layout && !matches!(slot.presence, Presence::Hidden | Presence::Early)
+        };
+        let modifiers = indexes(&|slot| is_printed(slot) && slot.parameter.is_none());
+        let is_placed = |slot: &Slot| match slot.presence {
+            Presence::Hidden => false,
+            presence => slot.parameter.is_some() || presence == Presence::Early,
+        };
+        let is_required = |index: &usize| shape.slots[*index].presence == Presence::Required;
+        Plan {
+            plain: shape.slots.iter().filter_map(Plain::new).collect(),
+            intricate: indexes(&|slot| match &slot.content {
+                Content::Register(_) => Plain::new(slot).is_none(),
+                Content::Value(notation) => !notation.takes_every_value(slot.field.width()),
+            }),
+            steps: (slots().filter(|(_, slot)| is_printed(slot)))
+                .map(|(index, slot)| Step::new(index, slot))
+                .collect(),
+            bus_limit: shape.rules.first().and_then(|rule| bus_limit(&rule.holds)),
+            operands: (slots().filter(|(_, slot)| is_placed(slot)))
+                .map(|(index, slot)| (index, Plain::new(slot)))
+                .collect(),
+            has_required_modifier: modifiers.iter().any(is_required),
+            modifiers,
+        }
+    }
+}
+
+pub fn bus_limit(rule: &Formula) -> Option<u32> {
+    match rule {
+        Formula::Binary(BinaryOp::LessEqual, sides) => match **sides {
+            [Formula::ConstantBus, Formula::Constant(limit)] => limit.try_into().ok(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl Plain {
+    fn new(slot: &Slot) -> Option<Plain> {
+        let register = slot.register()?;
+        let count = u8::try_from(register.count.as_constant()?).ok()?;
+        let (run, flipped) = slot.field.as_run()?;
+        let is_plain = register.enable.is_none()
+            && register.off.is_none()
+            && register.longest.is_none()
+            && (1..=LONGEST_TUPLE).contains(&count.into());
+        is_plain.then_some(Plain {
+            run,
+            flipped: flipped.try_into().ok()?,
+            half_bit: u16::from(register.half == Half::InSelector) * HALF_BIT as u16,
+            kinds: register.kinds,
+            count,
+            uses_constant_bus: register.uses_constant_bus,
+        })
+    }
+
+    /// Without the bit that picks a half.
+    #[inline]
+    pub fn selector(&self, words: &Words) -> u32 {
+        let selector = self.run.get(words) ^ u32::from(self.flipped);
+        selector & !(selector >> 1 & u32::from(self.half_bit))
+    }
+
+    /// What `run` must hold for this selector, if the operand can name it without more ado.
+    #[inline]
+    pub fn stored(&self, selector: u32) -> Option<u32> {
+        let stored = selector ^ u32::from(self.flipped);
+        (self.run.fits(stored) && selector & u32::from(self.half_bit) == 0).then_some(stored)
+    }
+}
+
+impl Step {
+    fn new(index: usize, slot: &Slot) -> Step {
+        let mut usual = Pattern::default();
+        let mut require = |field: &Field, value: u32| usual.require(field, value);
+        let action = match (slot.register(), Plain::new(slot)) {
+            _ if slot.presence == Presence::Quiet => {
+                require(&slot.field, slot.default).then_some(Usually::Skip)
+            }
+            (Some(register), Some(plain))
+                if register.shows_half.is_none() && plain.half_bit == 0 =>
+            {
+                let mut signs = register.modifier_bits();
+                signs
+                    .all(|bit| require(bit, 0))
+                    .then_some(Usually::Print(plain))
+            }
+            _ => None,
+        };
+        let (usual, action) = Probe::new(&usual)
+            .zip(action)
+            .unwrap_or((Probe::ALWAYS, Usually::AskSlot));
+        Step {
+            usual,
+            action,
+            slot: index as u32,
+            is_operand: slot.parameter.is_some(),
+            wants_comma: slot.parameter.is_some() && !slot.stands_apart,
+        }
+    }
+}
+
+impl Probe {
+    pub const ALWAYS: Probe = Probe {
+        mask: [0; 2],
+        bits: [0; 2],
+        word: 0,
+    };
+
+    fn new(pattern: &Pattern) -> Option<Probe> {
+        let word = pattern.mask.iter().position(|mask| *mask != 0).unwrap_or(0);
+        let (mask, beyond) = pattern.mask[word..].split_first_chunk()?;
+        beyond.iter().all(|mask| *mask == 0).then(|| Probe {
+            mask: *mask,
+            bits: [pattern.bits[word], pattern.bits[word + 1]],
+            word: word as u8,
+        })
+    }
+
+    #[inline]
+    pub fn holds(&self, words: &Words) -> bool {
+        let wrong = |at: usize| words[usize::from(self.word) + at] & self.mask[at] ^ self.bits[at];
+        wrong(0) | wrong(1) == 0
+    }
+}
