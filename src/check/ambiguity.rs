@@ -4,6 +4,8 @@
 //! entries irrelevant. A pair is decoded a half at a time, each from a clause of its own, so the
 //! proofs for those clauses cover every pair.
 
+use std::collections::BTreeMap;
+
 use super::round_trip::encoded;
 use crate::codec::{Form, Isa, MOST_WORDS, Pattern, Words};
 use crate::finding::{Case, Disagreement, Encoded, Evidence, Finding, Outcome, Severity};
@@ -20,16 +22,37 @@ pub enum Ambiguity {
 
 /// Asks z3 for bits that two forms of the clause match.
 pub fn find_ambiguity(isa: &Isa, clause: &str) -> Ambiguity {
-    let mut forms: Vec<&Form> = isa.forms().filter(|form| form.clause == clause).collect();
-    // Neighbours then share their leading bits, which keeps the solver's reasoning local.
-    forms.sort_by_key(|form| form.pattern.bits);
+    let forms: Vec<&Form> = isa.forms().filter(|form| form.clause == clause).collect();
+    let mut families: BTreeMap<_, Vec<Words>> = BTreeMap::new();
+    for form in &forms {
+        let key = (&form.name, form.pattern.mask, &form.exclusions);
+        families.entry(key).or_default().push(form.pattern.bits);
+    }
     let mut terms = Terms::new();
     let words: [Term; MOST_WORDS] =
         std::array::from_fn(|index| terms.var(&format!("word{index}"), 32));
-    let matches: Vec<Term> = forms
-        .iter()
-        .map(|form| form_matches(&mut terms, form, &words))
-        .collect();
+    let mut matches = Vec::new();
+    for ((_, mask, exclusions), mut members) in families {
+        let excluded = exclusions
+            .iter()
+            .map(|other| pattern_matches(&mut terms, other, &words));
+        let excluded: Vec<Term> = excluded.collect();
+        let excluded = terms.any(excluded);
+        let allowed = terms.not(excluded);
+        members.sort_unstable();
+        // Members that differ exclude each other, so only a repeated one is a second condition.
+        let repeated = members
+            .chunk_by(|a, b| a == b)
+            .filter(|same| same.len() > 1);
+        let repeated: Vec<Words> = repeated.map(|same| same[0]).collect();
+        for members in [members, repeated]
+            .iter()
+            .filter(|members| !members.is_empty())
+        {
+            let is_member = one_matches(&mut terms, mask, members, &words);
+            matches.push(terms.and(allowed, is_member));
+        }
+    }
     let (_, several) = one_and_several(&mut terms, &matches);
     match smt::solve(&terms, several, BUDGET) {
         Answer::Unsat => Ambiguity::ProvedAbsent,
@@ -92,27 +115,47 @@ pub(super) fn replay(isa: &Isa, case: &Encoded) -> Outcome {
     .into()
 }
 
-fn form_matches(terms: &mut Terms, form: &Form, words: &[Term]) -> Term {
-    let mut matches = pattern_matches(terms, &form.pattern, words);
-    for exclusion in &form.exclusions {
-        let excluded = pattern_matches(terms, exclusion, words);
-        let allowed = terms.not(excluded);
-        matches = terms.and(matches, allowed);
+/// Whether the bits under `mask` are those of one of the members. Opcodes are numbered in runs, so
+/// this is a few ranges of the bits in which the members differ.
+fn one_matches(terms: &mut Terms, mask: Words, members: &[Words], words: &[Term]) -> Term {
+    let bit = |words: &Words, at: usize| words[at / 32] >> (at % 32) & 1;
+    let varies = |at: &usize| {
+        members
+            .iter()
+            .any(|bits| bit(bits, *at) != bit(&members[0], *at))
+    };
+    let varying: Vec<usize> = (0..32 * MOST_WORDS).filter(varies).collect();
+    let (mut shared, mut number) = (mask, Term::FALSE);
+    for &at in varying.iter().rev() {
+        shared[at / 32] &= !(1 << (at % 32));
+        let low = terms.extract(words[at / 32], at as u32 % 32, at as u32 % 32);
+        number = terms.concat(number, low);
     }
-    matches
+    let number_of = |bits: &Words| {
+        let digits = varying.iter().rev().map(|at| u128::from(bit(bits, *at)));
+        digits.fold(0, |number, digit| number << 1 | digit)
+    };
+    let mut numbers: Vec<u128> = members.iter().map(number_of).collect();
+    numbers.sort_unstable();
+    let mut is_member = Term::FALSE;
+    for run in numbers.chunk_by(|a, b| b - a <= 1) {
+        let [first, last] = [run[0], run[run.len() - 1]].map(|n| Term::constant(n, number.width()));
+        let outside = [terms.ult(number, first), terms.ult(last, number)];
+        let outside = terms.any(outside);
+        let inside = terms.not(outside);
+        is_member = terms.or(is_member, inside);
+    }
+    let bits = std::array::from_fn(|index| members[0][index] & shared[index]);
+    let agrees = pattern_matches(terms, &Pattern { mask: shared, bits }, words);
+    terms.and(agrees, is_member)
 }
 
-/// A byte at a time, so that forms share most of their tests.
 fn pattern_matches(terms: &mut Terms, pattern: &Pattern, words: &[Term]) -> Term {
     let mut matches = Term::TRUE;
     for (index, &word) in words.iter().enumerate() {
-        for low in [24, 16, 8, 0] {
-            let byte_of = |bits: u32| Term::constant((bits >> low).into(), 8);
-            let byte = terms.extract(word, low + 7, low);
-            let masked = terms.and(byte, byte_of(pattern.mask[index]));
-            let agrees = terms.eq(masked, byte_of(pattern.bits[index]));
-            matches = terms.and(matches, agrees);
-        }
+        let masked = terms.and(word, Term::constant(pattern.mask[index].into(), 32));
+        let agrees = terms.eq(masked, Term::constant(pattern.bits[index].into(), 32));
+        matches = terms.and(matches, agrees);
     }
     matches
 }

@@ -86,11 +86,11 @@ impl Serialize for Hex<'_> {
 /// `0x01,0x7e`, as llvm-mc reads and writes bytes.
 #[inline]
 pub fn push_byte_list(out: &mut String, bytes: &[u8]) {
-    static TEXTS: LazyLock<String> =
-        LazyLock::new(|| (0..=u8::MAX).map(|byte| format!("{byte:#04x},")).collect());
-    let texts = TEXTS.as_str();
+    static TEXTS: LazyLock<[String; 256]> =
+        LazyLock::new(|| std::array::from_fn(|byte| format!("{byte:#04x},")));
+    let texts = &*TEXTS;
     for &byte in bytes {
-        out.push_str(&texts[5 * usize::from(byte)..][..5]);
+        out.push_str(&texts[usize::from(byte)][..5]);
     }
     if !bytes.is_empty() {
         out.pop();

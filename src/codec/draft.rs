@@ -38,7 +38,7 @@ impl<'a> Draft<'a> {
     /// Changes nothing unless the operand can simply take this selector.
     #[inline]
     pub fn try_plain(&mut self, plain: &Plain, selector: u32) -> bool {
-        let tuple = self.form.registers.tuples(plain.count.into()).get(selector);
+        let tuple = plain.tuples.get(selector);
         let stored = plain
             .stored(selector)
             .filter(|_| plain.kinds.contains(tuple.kind));

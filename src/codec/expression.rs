@@ -118,7 +118,7 @@ impl Evaluator<'_> {
     }
 
     fn checked(self, value: Option<Value>, name: &str, at: &Scanner<'_>) -> Parsed<Option<Value>> {
-        if !self.view.allows_addresses {
+        if !self.view.allows_addresses() {
             return Ok(value.filter(|value| value.base == Base::Constant));
         }
         let unknown = || format!("`{name}` is no register of this target, and is not defined");
@@ -212,7 +212,7 @@ impl Scanner<'_> {
     }
 
     fn late_value(&mut self) -> Parsed<Option<Value>> {
-        let Some(view) = self.view().filter(|view| view.allows_addresses) else {
+        let Some(view) = self.view().filter(|view| view.allows_addresses()) else {
             return Ok(None);
         };
         let start = *self;

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-/// The longest format, an image instruction of five words, and room for a literal after any.
-pub const MOST_WORDS: usize = 7;
+/// Room for the longest instruction and its literals. A power of two needs no bounds checks.
+pub const MOST_WORDS: usize = 8;
 
 pub type Words = [u32; MOST_WORDS];
 
@@ -35,7 +35,8 @@ pub fn low_bits(width: u32) -> u32 {
 impl Run {
     #[inline]
     pub fn get(&self, words: &Words) -> u32 {
-        (words[usize::from(self.word)] >> self.shift_in_word & self.mask) << self.shift_in_value
+        (words[usize::from(self.word) % MOST_WORDS] >> self.shift_in_word & self.mask)
+            << self.shift_in_value
     }
 
     #[inline]
@@ -47,7 +48,11 @@ impl Run {
     #[inline]
     fn placed(&self, value: u32) -> (usize, u32, u32) {
         let (bits, shift) = (value >> self.shift_in_value & self.mask, self.shift_in_word);
-        (self.word.into(), self.mask << shift, bits << shift)
+        (
+            usize::from(self.word) % MOST_WORDS,
+            self.mask << shift,
+            bits << shift,
+        )
     }
 
     /// One run, if `low` lies just below this one in both the word and the value.
@@ -180,7 +185,7 @@ impl Field {
 }
 
 /// Some bits, and the values that they must have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pattern {
     pub mask: Words,
     pub bits: Words,
@@ -211,7 +216,8 @@ impl Pattern {
 
     #[inline]
     pub fn matches(&self, words: &Words) -> bool {
-        (0..MOST_WORDS).fold(0, |wrong, i| wrong | words[i] & self.mask[i] ^ self.bits[i]) == 0
+        let wrong = |index: usize| words[index] & self.mask[index] ^ self.bits[index];
+        wrong(0) | wrong(1) == 0 && (2..MOST_WORDS).fold(0, |all, index| all | wrong(index)) == 0
     }
 
     /// `words`, with this pattern's bits in place of its own.

@@ -16,6 +16,14 @@ pub struct BadText {
     pub message: String,
 }
 
+/// The length of `0x01,0x02,0x03,0x04,`.
+const USUAL_WORD: usize = 20;
+const FOLLOWS_WORD: [bool; 256] = {
+    let mut follows = [false; 256];
+    (follows[b',' as usize], follows[b' ' as usize]) = (true, true);
+    (follows[b'\n' as usize], follows[b']' as usize]) = (true, true);
+    follows
+};
 const NOT_A_DIGIT: u16 = 0x100;
 const DIGITS: [u16; 256] = {
     let mut digits = [NOT_A_DIGIT; 256];
@@ -42,11 +50,11 @@ impl Run {
     }
 
     #[inline]
-    fn push(&mut self, byte: u8, line: usize) {
+    fn push<const N: usize>(&mut self, bytes: [u8; N], line: usize) {
         if self.lines.last().is_none_or(|(_, last)| *last != line) {
             self.lines.push((self.bytes.len(), line));
         }
-        self.bytes.push(byte);
+        self.bytes.extend_from_slice(&bytes);
     }
 }
 
@@ -71,9 +79,10 @@ pub fn read_hex_text<E>(
     let (mut line, mut block_line) = (1, 0);
     let mut rest = text.as_bytes();
     loop {
-        while let (false, Some(byte)) = (is_spoilt, usual_byte(rest)) {
-            run.push(byte, line);
-            rest = &rest[4 + usize::from(matches!(rest[4], b',' | b' '))..];
+        while let (false, Some((word, after))) = (is_spoilt, usual_word(rest)) {
+            run.push(word, line);
+            line += usize::from(after == b'\n');
+            rest = &rest[USUAL_WORD - usize::from(after == b']')..];
         }
         let length = match rest {
             [] => break,
@@ -97,7 +106,7 @@ pub fn read_hex_text<E>(
                 let length = 1 + after.iter().take_while(|byte| !ends_token(**byte)).count();
                 let token = &text[text.len() - rest.len()..][..length];
                 match parse_byte(token) {
-                    Some(byte) => run.push(byte, line),
+                    Some(byte) => run.push([byte], line),
                     None => {
                         let token: String = token.escape_default().take(40).collect();
                         let message = format!("expected a byte such as 0x7e, found `{token}`");
@@ -115,13 +124,18 @@ pub fn read_hex_text<E>(
     finish(&mut run, problem)
 }
 
-/// `0x` and two digits, which is how every tool writes a byte.
+/// Four bytes as every tool writes them, and the character that follows.
 #[inline]
-fn usual_byte(text: &[u8]) -> Option<u8> {
-    let &[b'0', b'x', high, low, b',' | b' ' | b'\n' | b']', ..] = text else {
-        return None;
-    };
-    u8::try_from(DIGITS[usize::from(high)] << 4 | DIGITS[usize::from(low)]).ok()
+fn usual_word(text: &[u8]) -> Option<([u8; 4], u8)> {
+    let text: &[u8; USUAL_WORD] = text.first_chunk()?;
+    let starts = |at: usize| matches!(text[at..at + 3], [b',' | b' ', b'0', b'x']);
+    let digit = |at: usize| DIGITS[usize::from(text[at])];
+    let values = [2, 7, 12, 17].map(|at| digit(at) << 4 | digit(at + 1));
+    let is_usual = text.starts_with(b"0x")
+        && starts(4) & starts(9) & starts(14)
+        && values.iter().fold(0, |all, value| all | value) < NOT_A_DIGIT
+        && FOLLOWS_WORD[usize::from(text[19])];
+    is_usual.then(|| (values.map(|value| value as u8), text[19]))
 }
 
 fn ends_token(byte: u8) -> bool {

@@ -37,7 +37,7 @@ impl<'a> Frame<'a> {
             header.allow_only(2, &["clause"])?;
             let bits = scope.unsigned(header, header.argument(1)?)? as usize;
             if !bits.is_multiple_of(32) || !(1..=MOST_WORDS - 2).contains(&(bits / 32)) {
-                return Err(header.error("a format has one to five words of 32 bits"));
+                return Err(header.error("a format has one to six words of 32 bits"));
             }
             words = words.max(bits / 32);
             if let Some(name) = header.option("clause") {

@@ -133,7 +133,7 @@ impl Isa {
     /// Makes every form now, and reports the first fault in the tables.
     pub fn validate(&self) -> Result<()> {
         for declaration in self.spec.opcodes() {
-            for line in &declaration.directives {
+            for line in declaration.directives() {
                 self.validate_opcode_line(line)?;
             }
         }
@@ -250,11 +250,13 @@ impl Isa {
         index: usize,
         declaration: &OpcodeDeclaration,
     ) -> Result<Option<Vec<Name>>> {
-        let (mut mnemonic, mut aliases) = (declaration.id.as_str(), Vec::new());
+        let (mut mnemonic, mut aliases) = (declaration.id.clone(), Vec::new());
         let mut numbers: SmallVec<[(usize, u32); 2]> = SmallVec::new();
-        for line in &declaration.directives {
-            match line.keyword.as_str() {
+        for line in declaration.table_lines() {
+            match line.first_word() {
+                "has" | "lacks" => {}
                 keyword @ ("name" | "rename" | "alias") => {
+                    let line = &scope.target.narrow(line)?;
                     let name = scope.target.select(line, 0);
                     let Some(name) = name.filter(|_| scope.applies(line).unwrap_or(false)) else {
                         continue;
@@ -263,13 +265,14 @@ impl Isa {
                     match keyword {
                         "alias" => aliases.push(lower_case(name)),
                         "rename" => {
-                            aliases.push(lower_case(std::mem::replace(&mut mnemonic, name)))
+                            aliases.push(lower_case(&std::mem::replace(&mut mnemonic, name.into())))
                         }
-                        _ => mnemonic = name,
+                        _ => mnemonic = name.into(),
                     }
                 }
                 keyword => {
                     if let Some(encoding) = self.encodings.iter().position(|e| e.name == keyword) {
+                        let line = &scope.target.narrow(line)?;
                         numbers.extend(scope.selected(line, 0)?.map(|number| (encoding, number)));
                     }
                 }
@@ -287,7 +290,7 @@ impl Isa {
                 }));
             self.listings.push(Listing {
                 declaration: index,
-                mnemonic: mnemonic.into(),
+                mnemonic: mnemonic.clone(),
                 encoding,
             });
         }
@@ -296,7 +299,7 @@ impl Isa {
         }
         let added = first..self.candidates.len() as u32;
         self.by_name
-            .entry(lower_case(mnemonic))
+            .entry(lower_case(&mnemonic))
             .or_default()
             .extend(added);
         Ok(Some(aliases))

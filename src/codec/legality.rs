@@ -70,11 +70,10 @@ impl<'a> Inst<'a> {
             survey.bus_reads += u32::from(uses_constant_bus & tuple.uses_constant_bus);
         };
         for plain in &shape.plan.plain {
-            let tuples = shape.registers.tuples(plain.count.into());
             add(
                 plain.kinds,
                 plain.uses_constant_bus,
-                tuples.get(plain.selector(&self.words)),
+                plain.tuples.get(plain.selector(&self.words)),
             );
         }
         let mut is_clean = true;

@@ -4,11 +4,14 @@
 //! their defaults. A plan handles those from a few cache lines and hands all else to the slot
 //! itself, so it decides nothing that the slot would not.
 
-use super::field::{Field, Pattern, Run, Words};
+use std::sync::Arc;
+
+use super::field::{Field, MOST_WORDS, Pattern, Run, Words};
 use super::form::{Content, Presence, Shape, Slot};
 use super::formula::Formula;
 use super::register_slot::{HALF_BIT, Half};
-use super::registers::{Kinds, LONGEST_TUPLE};
+use super::registers::{Kinds, LONGEST_TUPLE, Registers};
+use super::tuples::Tuples;
 use crate::spec::BinaryOp;
 
 #[derive(Debug, Default)]
@@ -18,6 +21,10 @@ pub struct Plan {
     pub intricate: Box<[usize]>,
     /// The slots that are printed after the layout.
     pub steps: Box<[Step]>,
+    /// How many steps are left to take if `quiet_tail` matches.
+    pub leading_steps: usize,
+    /// The defaults of the quiet slots at the end.
+    pub quiet_tail: Pattern,
     /// If the first rule only limits the constant bus, that limit.
     pub bus_limit: Option<u32>,
     /// The slots that are read in their places.
@@ -28,8 +35,9 @@ pub struct Plan {
 }
 
 /// A register operand that is never `off` and has one size.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Plain {
+    pub tuples: Arc<Tuples>,
     pub run: Run,
     flipped: u16,
     /// The bit of a vector register's selector that picks a half, if one does.
@@ -80,18 +88,27 @@ impl Plan {
             presence => slot.parameter.is_some() || presence == Presence::Early,
         };
         let is_required = |index: &usize| shape.slots[*index].presence == Presence::Required;
+        let plain = |slot: &Slot| Plain::new(slot, &shape.registers);
+        let printed: Vec<(usize, &Slot)> = slots().filter(|(_, slot)| is_printed(slot)).collect();
+        let mut quiet_tail = Pattern::default();
+        let is_in_tail = |(_, slot): &&(usize, &Slot)| {
+            slot.presence == Presence::Quiet && quiet_tail.require(&slot.field, slot.default)
+        };
         Plan {
-            plain: shape.slots.iter().filter_map(Plain::new).collect(),
+            leading_steps: printed.len() - printed.iter().rev().take_while(is_in_tail).count(),
+            quiet_tail,
+            plain: shape.slots.iter().filter_map(plain).collect(),
             intricate: indexes(&|slot| match &slot.content {
-                Content::Register(_) => Plain::new(slot).is_none(),
+                Content::Register(_) => plain(slot).is_none(),
                 Content::Value(notation) => !notation.takes_every_value(slot.field.width()),
             }),
-            steps: (slots().filter(|(_, slot)| is_printed(slot)))
-                .map(|(index, slot)| Step::new(index, slot))
+            steps: printed
+                .into_iter()
+                .map(|(index, slot)| Step::new(index, slot, plain(slot)))
                 .collect(),
             bus_limit: shape.rules.first().and_then(|rule| bus_limit(&rule.holds)),
             operands: (slots().filter(|(_, slot)| is_placed(slot)))
-                .map(|(index, slot)| (index, Plain::new(slot)))
+                .map(|(index, slot)| (index, plain(slot)))
                 .collect(),
             has_required_modifier: modifiers.iter().any(is_required),
             modifiers,
@@ -110,7 +127,7 @@ pub fn bus_limit(rule: &Formula) -> Option<u32> {
 }
 
 impl Plain {
-    fn new(slot: &Slot) -> Option<Plain> {
+    fn new(slot: &Slot, registers: &Registers) -> Option<Plain> {
         let register = slot.register()?;
         let count = u8::try_from(register.count.as_constant()?).ok()?;
         let (run, flipped) = slot.field.as_run()?;
@@ -118,9 +135,11 @@ impl Plain {
             && register.off.is_none()
             && register.longest.is_none()
             && (1..=LONGEST_TUPLE).contains(&count.into());
-        is_plain.then_some(Plain {
+        let flipped = flipped.try_into().ok()?;
+        is_plain.then(|| Plain {
+            tuples: registers.tuples(count.into()).clone(),
             run,
-            flipped: flipped.try_into().ok()?,
+            flipped,
             half_bit: u16::from(register.half == Half::InSelector) * HALF_BIT as u16,
             kinds: register.kinds,
             count,
@@ -144,10 +163,10 @@ impl Plain {
 }
 
 impl Step {
-    fn new(index: usize, slot: &Slot) -> Step {
+    fn new(index: usize, slot: &Slot, plain: Option<Plain>) -> Step {
         let mut usual = Pattern::default();
         let mut require = |field: &Field, value: u32| usual.require(field, value);
-        let action = match (slot.register(), Plain::new(slot)) {
+        let action = match (slot.register(), plain) {
             _ if slot.presence == Presence::Quiet => {
                 require(&slot.field, slot.default).then_some(Usually::Skip)
             }
@@ -193,7 +212,9 @@ impl Probe {
 
     #[inline]
     pub fn holds(&self, words: &Words) -> bool {
-        let wrong = |at: usize| words[usize::from(self.word) + at] & self.mask[at] ^ self.bits[at];
+        let wrong = |at: usize| {
+            words[(usize::from(self.word) + at) % MOST_WORDS] & self.mask[at] ^ self.bits[at]
+        };
         wrong(0) | wrong(1) == 0
     }
 }

@@ -26,25 +26,24 @@ impl Inst<'_> {
 
     #[inline]
     fn print_slots(&self, out: &mut String) {
-        for piece in &self.form.layout {
-            match piece {
-                Piece::Text(text) => out.push_str(text),
-                Piece::Slot(index) => self.print_slot(&self.form.slots[*index], out),
-            }
-        }
         if !self.form.layout.is_empty() {
-            out.truncate(out.trim_end_matches(' ').len());
+            self.print_layout(out);
         }
         let shape = &*self.form.shape;
         let mut wants_comma = false;
-        for step in &shape.plan.steps {
+        let mut steps = &*shape.plan.steps;
+        if shape.plan.leading_steps < steps.len() && shape.plan.quiet_tail.matches(&self.words) {
+            steps = &steps[..shape.plan.leading_steps];
+        }
+        for step in steps {
             let has_comma = step.is_operand & wants_comma;
             let is_usual = step.usual.holds(&self.words);
             let is_printed = match &step.action {
                 Usually::Skip if is_usual => continue,
                 Usually::Print(plain) if is_usual => {
-                    let tuples = shape.registers.tuples(plain.count.into());
-                    tuples.print(plain.selector(&self.words), 1 + usize::from(has_comma), out)
+                    plain
+                        .tuples
+                        .print(plain.selector(&self.words), 1 + usize::from(has_comma), out)
                 }
                 _ => false,
             };
@@ -56,6 +55,18 @@ impl Inst<'_> {
         }
     }
 
+    #[inline(never)]
+    fn print_layout(&self, out: &mut String) {
+        for piece in &self.form.layout {
+            match piece {
+                Piece::Text(text) => out.push_str(text),
+                Piece::Slot(index) => self.print_slot(&self.form.slots[*index], out),
+            }
+        }
+        out.truncate(out.trim_end_matches(' ').len());
+    }
+
+    #[inline(never)]
     fn print_unless_quiet(&self, slot: &Slot, has_comma: bool, out: &mut String) -> bool {
         let holds = |condition: &Formula| condition.value(self) != 0;
         if slot.presence == Presence::Quiet

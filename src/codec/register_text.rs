@@ -8,7 +8,7 @@ use super::legality::Violation;
 use super::print::push_decimal;
 use super::register_slot::{HALF_BIT, Half, RegisterSlot, Selection, is_set, is_vector};
 use super::registers::{LONGEST_TUPLE, Meaning, RegisterFile, Registers};
-use super::scanner::{Number, Parsed, Scanner};
+use super::scanner::{Number, Parsed, Scanner, small_decimal};
 
 /// Registers as they are written, before the slot has had its say.
 pub struct Written {
@@ -262,17 +262,6 @@ pub fn usual_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, u
             text.len() - rest.len(),
         )
     })
-}
-
-/// Of up to three digits. A leading zero would make it octal, so it ends the number.
-#[inline]
-fn small_decimal(text: &[u8]) -> Option<(u32, &[u8])> {
-    let digit = |at: usize| (*text.get(at)? as char).to_digit(10);
-    let (mut value, mut length) = (digit(0)?, 1);
-    while let Some(next) = digit(length).filter(|_| value != 0 && length < 3) {
-        (value, length) = (10 * value + next, length + 1);
-    }
-    Some((value, &text[length..]))
 }
 
 /// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.

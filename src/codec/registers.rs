@@ -2,7 +2,7 @@
 //!
 //! All fields share one numbering, that of a 9-bit source, with a tenth bit for AGPRs.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -96,7 +96,7 @@ pub struct NamedRegister {
 pub struct Registers {
     selectors: Box<[Selector]>,
     /// By their size, less one.
-    tuples: [OnceLock<Tuples>; LONGEST_TUPLE as usize],
+    tuples: [OnceLock<Arc<Tuples>>; LONGEST_TUPLE as usize],
     kind_names: Vec<Name>,
     pub files: Vec<RegisterFile>,
     /// The first selector and the size of the file whose prefix is this one ASCII letter.
@@ -174,8 +174,8 @@ impl Registers {
 
     /// `count` is from 1 to [`LONGEST_TUPLE`].
     #[inline]
-    pub fn tuples(&self, count: u32) -> &Tuples {
-        self.tuples[count as usize - 1].get_or_init(|| Tuples::new(self, count))
+    pub fn tuples(&self, count: u32) -> &Arc<Tuples> {
+        self.tuples[count as usize - 1].get_or_init(|| Arc::new(Tuples::new(self, count)))
     }
 
     /// Whether the target has `count` registers from `selector` on.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::expression::{evaluate, starts_operator};
-use super::symbols::{Base, View};
+use super::symbols::{Base, Sight, View};
 
 /// Why text is not an instruction. Several forms are tried for a line, so this is cheap to make.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,6 +52,17 @@ fn is_word_byte(byte: u8) -> bool {
         table
     };
     IS_WORD_BYTE[usize::from(byte)]
+}
+
+/// Of up to three digits. A leading zero would make it octal, so it ends the number.
+#[inline]
+pub fn small_decimal(text: &[u8]) -> Option<(u32, &[u8])> {
+    let digit = |at: usize| (*text.get(at)? as char).to_digit(10);
+    let (mut value, mut length) = (digit(0)?, 1);
+    while let Some(next) = digit(length).filter(|_| value != 0 && length < 3) {
+        (value, length) = (10 * value + next, length + 1);
+    }
+    Some((value, &text[length..]))
 }
 
 impl<'a> Scanner<'a> {
@@ -245,8 +256,11 @@ impl<'a> Scanner<'a> {
         let may_be_more = match plain {
             Ok(Some(Number::Float(_))) => false,
             Ok(Some(_)) => self.peek().is_some_and(starts_operator),
-            Ok(None) => view.has_names() || matches!(self.peek(), Some(b'(' | b'~' | b'-' | b'+')),
-            Err(_) => view.allows_addresses,
+            Ok(None) => {
+                view.sight != Sight::Nothing
+                    || matches!(self.peek(), Some(b'(' | b'~' | b'-' | b'+'))
+            }
+            Err(_) => view.allows_addresses(),
         };
         if !may_be_more {
             return plain;
@@ -264,7 +278,7 @@ impl<'a> Scanner<'a> {
                 Ok(Some(Number::Integer(value.number)))
             }
             // A register is an unknown name here. A true fault shows when it is read as an address.
-            Err(reject) if !view.allows_addresses => Err(reject),
+            Err(reject) if !view.allows_addresses() => Err(reject),
             _ => Ok(None),
         }
     }
@@ -314,6 +328,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn magnitude(&mut self) -> Option<Number> {
+        if let Some((value, [] | [b',' | b' ' | b']' | b')', ..])) =
+            small_decimal(self.rest_bytes())
+        {
+            self.skip(value.checked_ilog10().unwrap_or(0) as usize + 1);
+            return Some(Number::Integer(value.into()));
+        }
         let word = self.peek_word();
         let has_point = self.rest()[word.len()..].starts_with('.');
         let (digits, radix) = match word.as_bytes() {

@@ -218,7 +218,7 @@ impl<'a> Scope<'a> {
         for line in self
             .opcode
             .iter()
-            .flat_map(|opcode| opcode.directives.iter().rev())
+            .flat_map(|opcode| opcode.directives().iter().rev())
         {
             let is_named = line.arguments.iter().any(|word| word.word() == Some(name));
             match (line.keyword.as_str(), line.option(name)) {

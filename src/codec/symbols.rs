@@ -35,8 +35,15 @@ pub struct Symbols<'t> {
     definitions: FxHashMap<&'t str, SmallVec<[(usize, Value); 1]>>,
     /// Declared by `.globl` and the like, and perhaps defined in another file.
     declared: FxHashSet<&'t str>,
-    has_constants: bool,
     is_complete: bool,
+}
+
+/// Which names a statement may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Nothing,
+    Constants,
+    Addresses,
 }
 
 /// The symbols as one statement sees them.
@@ -45,8 +52,7 @@ pub struct View<'s> {
     line: usize,
     /// The statement's own address, which is written `.`.
     pub here: Value,
-    /// Without this, only constants are read.
-    pub allows_addresses: bool,
+    pub sight: Sight,
     /// The base of the address that the statement used, and where its text starts and ends.
     pub used: Cell<Option<(Base, usize, usize)>>,
 }
@@ -70,7 +76,6 @@ impl<'t> Symbols<'t> {
     }
 
     pub fn define(&mut self, name: &'t str, line: usize, value: Value) {
-        self.has_constants |= value.base == Base::Constant;
         let definitions = self.definitions.entry(name).or_default();
         match definitions.binary_search_by_key(&line, |(line, _)| *line) {
             Ok(known) => definitions[known].1 = value,
@@ -87,25 +92,26 @@ impl<'t> Symbols<'t> {
         self.is_complete = true;
     }
 
-    pub fn view(&self, line: usize, here: Value, allows_addresses: bool) -> View<'_> {
+    pub fn view(&self, line: usize, here: Value, sight: Sight) -> View<'_> {
         View {
             symbols: self,
             line,
             here,
-            allows_addresses,
+            sight,
             used: Cell::new(None),
         }
     }
 }
 
 impl View<'_> {
-    /// Whether a word could be a symbol at all, which saves looking up every register.
-    #[inline]
-    pub fn has_names(&self) -> bool {
-        self.allows_addresses || self.symbols.has_constants
+    pub fn allows_addresses(&self) -> bool {
+        self.sight == Sight::Addresses
     }
 
     pub fn named(&self, name: &str) -> Option<Value> {
+        if self.sight == Sight::Nothing {
+            return None;
+        }
         if name == "." {
             return Some(self.here);
         }

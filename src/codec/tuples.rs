@@ -10,7 +10,7 @@ const PADDING: &str = "                ";
 
 #[derive(Debug)]
 pub struct Tuples {
-    entries: Box<[Tuple; SELECTORS]>,
+    entries: [Tuple; SELECTORS],
     /// A cell for each selector: the separator, its text, and padding.
     cells: String,
 }
@@ -27,7 +27,7 @@ pub struct Tuple {
 
 impl Tuples {
     pub fn new(registers: &Registers, count: u32) -> Tuples {
-        let mut entries = Box::new([Tuple::default(); SELECTORS]);
+        let mut entries = [Tuple::default(); SELECTORS];
         let mut cells = String::with_capacity(CELL * (SELECTORS + 1));
         for (number, entry) in (0..).zip(entries.iter_mut()) {
             let (selector, start) = (registers.selector(number), cells.len());

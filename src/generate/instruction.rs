@@ -61,7 +61,7 @@ fn partners<'a>(isa: &'a Isa, form: &Form, style: Style) -> Vec<&'a Form> {
     let is_partner = |other: &&Form| form.goes_before(other) || other.goes_before(form);
     let (runnable, rest): (Vec<_>, Vec<_>) = isa.forms().filter(is_partner).partition(|other| {
         let declaration = &isa.spec().opcodes()[other.opcode.declaration];
-        !declaration.statements.is_empty()
+        declaration.statements().next().is_some()
     });
     if style == Style::Any || runnable.is_empty() {
         return [runnable, rest].concat();

@@ -155,14 +155,18 @@ fn fill(line: &Line, bindings: &[Binding<'_>]) -> Line {
 /// An unknown `{name}` stays, for an outer family to fill or for the parser to point at.
 fn paste(text: &str, bindings: &[Binding<'_>]) -> String {
     let mut pasted = String::with_capacity(text.len() + 32);
-    let mut parts = text.split('{');
-    pasted.push_str(parts.next().unwrap_or_default());
-    for part in parts {
-        let filled = part.split_once('}').and_then(|(name, rest)| {
-            let (_, value) = bindings.iter().find(|(column, _)| *column == name)?;
-            Some([*value, rest])
-        });
-        pasted.extend(filled.unwrap_or(["{", part]));
+    let mut done = 0;
+    for open in memchr::memchr_iter(b'{', text.as_bytes()) {
+        let rest = &text.as_bytes()[open + 1..];
+        let is_next = |(name, _): &&Binding<'_>| {
+            rest.get(name.len()) == Some(&b'}') && rest.starts_with(name.as_bytes())
+        };
+        if let Some((name, value)) = bindings.iter().find(is_next).filter(|_| open >= done) {
+            pasted.push_str(&text[done..open]);
+            pasted.push_str(value);
+            done = open + name.len() + 2;
+        }
     }
+    pasted.push_str(&text[done..]);
     pasted
 }

@@ -48,7 +48,9 @@ impl Line {
     }
 
     pub fn first_word(&self) -> &str {
-        self.text.split_whitespace().next().unwrap_or_default()
+        let text = self.text.trim_ascii_start();
+        let end = text.bytes().position(|byte| byte.is_ascii_whitespace());
+        &text[..end.unwrap_or(text.len())]
     }
 }
 

@@ -93,7 +93,7 @@ pub struct Spec {
 impl Spec {
     pub fn embedded() -> Arc<Spec> {
         static EMBEDDED: LazyLock<Arc<Spec>> = LazyLock::new(|| {
-            let spec = Spec::parse(files::embedded()).unwrap_or_else(|error| panic!("{error}"));
+            let spec = Spec::outline(files::embedded()).unwrap_or_else(|error| panic!("{error}"));
             Arc::new(Spec {
                 is_embedded: true,
                 ..spec
@@ -112,7 +112,14 @@ impl Spec {
         Ok(Arc::new(spec))
     }
 
-    pub fn parse(mut files: Vec<File>) -> Result<Spec> {
+    pub fn parse(files: Vec<File>) -> Result<Spec> {
+        let spec = Spec::outline(files)?;
+        spec.opcodes.iter().try_for_each(OpcodeDeclaration::parse)?;
+        Ok(spec)
+    }
+
+    /// Leaves the opcodes' lines unparsed.
+    fn outline(mut files: Vec<File>) -> Result<Spec> {
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let mut blocks = Vec::new();
         for file in files.iter().filter(|file| file.path.ends_with(".isa")) {

@@ -69,6 +69,14 @@ impl<'a> Parser<'a> {
         Ok(directive)
     }
 
+    /// The value that starts at this offset in the line.
+    pub fn value_at(line: &'a Line, offset: usize) -> Result<Expr> {
+        let mut parser = Parser::new(line);
+        parser.lexer.bump(offset - parser.lexer.span().end);
+        parser.advance();
+        parser.unary()
+    }
+
     pub fn statement(mut self) -> Result<Statement> {
         let statement = if self.eat("nothing") {
             Statement::Nothing

@@ -3,8 +3,10 @@
 use std::fmt;
 
 use anyhow::{anyhow, bail};
+use smallvec::SmallVec;
 
-use super::line::Result;
+use super::line::{Line, Result};
+use super::parser::Parser;
 use super::syntax::{Directive, Expr, Name};
 use super::{Declaration, Section, Spec};
 
@@ -39,6 +41,31 @@ impl Target {
         inherited
             .or(directive.arguments.get(index))
             .filter(|value| value.word() != Some("none"))
+    }
+
+    /// Parses a line such as `vop2 gfx6=1 gfx10=2` only as far as [`Target::select`] needs it.
+    /// Start-up reads one for each opcode.
+    pub fn narrow(&self, line: &Line) -> Result<Directive> {
+        let keyword = line.first_word();
+        let keyword_span = line.span_of(keyword);
+        let Some(settings) = plain_settings(&line.text, keyword_span.end as usize) else {
+            return Parser::new(line).directive();
+        };
+        let rank = |key: &str| self.lineage.iter().position(|name| name == key);
+        let ranked = settings
+            .iter()
+            .filter_map(|(key, offset)| Some((rank(key)?, *offset)));
+        let value = ranked
+            .min()
+            .map(|(_, offset)| Parser::value_at(line, offset));
+        Ok(Directive {
+            line: line.clone(),
+            keyword: keyword.into(),
+            keyword_span,
+            arguments: Vec::from_iter(value.transpose()?),
+            options: Vec::new(),
+            guard: None,
+        })
     }
 
     /// The `--mattr` that gives this target from its processor name.
@@ -225,6 +252,30 @@ impl Spec {
     }
 }
 
+/// Each key and the offset of its value, if the text from `start` on has only `KEY=VALUE`s.
+fn plain_settings(text: &str, start: usize) -> Option<SmallVec<[(&str, usize); 8]>> {
+    let (mut settings, mut depth) = (SmallVec::new(), 0u32);
+    // Where the key starts, until its `=` has come.
+    let mut key = None;
+    for (at, byte) in text.bytes().enumerate().skip(start) {
+        match (byte, key) {
+            (b'(', None) => depth += 1,
+            (b')', None) => depth = depth.checked_sub(1)?,
+            (b'"', _) => return None,
+            _ if depth > 0 => {}
+            (b' ' | b'\t', None) => key = Some(at + 1),
+            (b' ' | b'\t', Some(start)) if start == at => key = Some(at + 1),
+            (b' ' | b'\t', Some(_)) => return None,
+            (b'=', Some(start)) => {
+                settings.push((&text[start..at], at + 1));
+                key = None;
+            }
+            _ => {}
+        }
+    }
+    key.is_none().then_some(settings)
+}
+
 fn processors(generation: &Declaration) -> impl Iterator<Item = &str> {
     let lines = generation
         .body
@@ -233,4 +284,25 @@ fn processors(generation: &Declaration) -> impl Iterator<Item = &str> {
     lines
         .flat_map(|line| &line.arguments)
         .filter_map(Expr::word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrowed_line_selects_what_the_whole_line_does() {
+        let spec = Spec::embedded();
+        let targets = spec.representative_processors().into_iter();
+        for target in targets.map(|name| spec.target(name, "").unwrap()) {
+            for opcode in spec.opcodes() {
+                for (line, whole) in opcode.table_lines().zip(opcode.directives()) {
+                    let narrowed = target.narrow(line).unwrap();
+                    let place = |line| target.select(line, 0).map(|value| value.span.clone());
+                    assert_eq!(place(&narrowed), place(whole), "{}", line.text);
+                    assert_eq!(narrowed.guard.is_some(), whole.guard.is_some());
+                }
+            }
+        }
+    }
 }

@@ -11,13 +11,17 @@ mod sections;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::expression::evaluate;
 use super::isa::Isa;
 use super::scanner::{Parsed, Reject, Scanner};
-use super::symbols::{Base, Symbols, Value, View};
+use super::symbols::{Base, Sight, Symbols, Value, View};
 use data::Data;
 use directive::Block;
 use sections::{DEFAULT_SECTION, Sections};
+
+const MOST_LINES_SEEN: usize = 1 << 14;
 
 #[derive(Default)]
 pub struct Assembly {
@@ -79,6 +83,8 @@ struct Assembler<'a, 't> {
     has_clause_headings: bool,
     /// With their places among the statements.
     unfinished: Vec<(Site<'t>, Kind<'t>, usize)>,
+    /// Lines that need no symbol, and where their bytes are. Most lines of real code are repeats.
+    seen: FxHashMap<&'t str, Range<usize>>,
 }
 
 impl Isa {
@@ -93,11 +99,18 @@ impl Isa {
             block: None,
             has_clause_headings: false,
             unfinished: Vec::new(),
+            seen: FxHashMap::default(),
         };
-        for (index, text) in source.lines().enumerate() {
-            let text = Scanner::new(comments::without_line_comment(text));
-            let result = assembler.read_line(index + 1, text);
-            assembler.note_failure(index + 1, result);
+        let ends = || memchr::memchr_iter(b'\n', source.as_bytes());
+        assembler.assembly.statements.reserve(ends().count() + 1);
+        let mut start = 0;
+        for (line, end) in (1..).zip(ends().chain([source.len()])) {
+            let text = &source[std::mem::replace(&mut start, end + 1)..end];
+            if !assembler.read_lone_instruction(line, text) {
+                let result =
+                    assembler.read_line(line, Scanner::new(comments::without_line_comment(text)));
+                assembler.note_failure(line, result);
+            }
         }
         if let Some(Block { opened, end, .. }) = assembler.block.take() {
             let unclosed = opened.text.reject(format!("`{end}` is missing"));
@@ -132,6 +145,35 @@ impl Isa {
 }
 
 impl<'t> Assembler<'_, 't> {
+    /// The usual line, which has no label and names no symbol. Gives whether it was one.
+    #[inline]
+    fn read_lone_instruction(&mut self, line: usize, text: &'t str) -> bool {
+        if self.block.is_some() {
+            return false;
+        }
+        let (code, start) = (&mut self.assembly.code, self.assembly.code.len());
+        if let Some(bytes) = self.seen.get(text) {
+            code.extend_from_within(bytes.clone());
+        } else {
+            let view = self.symbols.view(line, Value::PENDING, Sight::Nothing);
+            let bare = Scanner::new(comments::without_line_comment(text));
+            if matches!(bare.peek(), None | Some(b'.')) {
+                return false;
+            }
+            let Ok(inst) = self.isa.parse_from(bare.seeing(&view)) else {
+                return false;
+            };
+            inst.encode(code);
+            if self.seen.len() == MOST_LINES_SEEN {
+                self.seen.clear();
+            }
+            self.seen.insert(text, start..code.len());
+        }
+        let section = self.sections.current().name;
+        self.add_statement(line, start, true, Notes::new(section, &Need::Nothing));
+        true
+    }
+
     fn read_line(&mut self, line: usize, mut text: Scanner<'t>) -> Parsed<()> {
         if let Some(block) = &mut self.block {
             if block.ends_with(text) {
@@ -182,23 +224,36 @@ impl<'t> Assembler<'_, 't> {
             self.unfinished
                 .push((site, kind, self.assembly.statements.len()));
         }
+        let notes = Notes::new(site.section, &need);
+        self.add_statement(site.line, start, matches!(kind, Kind::Instruction), notes);
+        Ok(())
+    }
+
+    /// For the code from `start` on.
+    #[inline]
+    fn add_statement(
+        &mut self,
+        line: usize,
+        start: usize,
+        is_instruction: bool,
+        notes: Option<Box<Notes>>,
+    ) {
         let range = start..self.assembly.code.len();
         self.sections.current().size += range.len();
         if !range.is_empty() {
             self.assembly.statements.push(Statement {
-                line: site.line,
-                is_instruction: matches!(kind, Kind::Instruction),
+                line,
+                is_instruction,
                 result: Ok(range),
-                notes: Notes::new(&site, &need),
+                notes,
             });
         }
-        Ok(())
     }
 
     /// Adds the statement's bytes to the end of the code.
     fn write(&mut self, site: Site<'t>, kind: Kind<'t>) -> Parsed<Need<'t>> {
-        let view = |allows_addresses| self.symbols.view(site.line, site.here, allows_addresses);
-        let (constants, addresses) = (view(false), view(true));
+        let view = |sight| self.symbols.view(site.line, site.here, sight);
+        let (constants, addresses) = (view(Sight::Constants), view(Sight::Addresses));
         let code = &mut self.assembly.code;
         match kind {
             // A word is taken for a label only where it can be nothing else.
@@ -229,7 +284,9 @@ impl<'t> Assembler<'_, 't> {
             return Err(text.reject("expected a name and its value"));
         }
         // From the line before, so that `n = n + 1` reads the old value.
-        let view = self.symbols.view(site.line - 1, site.here, true);
+        let view = self
+            .symbols
+            .view(site.line - 1, site.here, Sight::Addresses);
         let value = evaluate(&mut text, &view).ok().flatten();
         let value = value.filter(|_| text.is_at_end()).unwrap_or(Value::PENDING);
         self.symbols.define(name, site.line, value);
@@ -265,7 +322,7 @@ impl<'t> Assembler<'_, 't> {
             match (need, statement.result.clone()) {
                 (Ok(need), Ok(range)) if range.len() == bytes.len() => {
                     self.assembly.code[range].copy_from_slice(&bytes);
-                    statement.notes = Notes::new(&site, &need);
+                    statement.notes = Notes::new(site.section, &need);
                 }
                 (Err(reject), _) => statement.result = Err(reject),
                 _ => {
@@ -292,8 +349,9 @@ impl<'t> Need<'t> {
 }
 
 impl Notes {
-    fn new(site: &Site<'_>, need: &Need<'_>) -> Option<Box<Notes>> {
-        let section = (site.section != DEFAULT_SECTION).then(|| site.section.to_owned());
+    #[inline]
+    fn new(section: &str, need: &Need<'_>) -> Option<Box<Notes>> {
+        let section = (section != DEFAULT_SECTION).then(|| section.to_owned());
         let relocation = match need {
             Need::Linker(address) => Some((*address).to_owned()),
             _ => None,

@@ -96,7 +96,7 @@ impl Spec {
         target: &Target,
         is_vector: bool,
     ) -> Result<Option<Meaning>> {
-        if opcode.statements.is_empty() {
+        if opcode.statements().next().is_none() {
             return Ok(None);
         }
         let signature = opcode.signature(target)?;
@@ -112,7 +112,7 @@ impl Spec {
             depth: 0,
             calls: 0,
         };
-        for line in &opcode.statements {
+        for line in opcode.statements() {
             lowering.statement(line)?;
         }
         let (mut writes, mut roots) = (Vec::new(), Vec::new());
