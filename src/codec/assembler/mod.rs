@@ -151,7 +151,7 @@ impl<'t> Assembler<'_, 't> {
         if self.block.is_some() {
             return false;
         }
-        let (code, start) = (&mut self.assembly.code, self.assembly.code.len());
+        let (start, code) = (self.assembly.code.len(), &mut self.assembly.code);
         if let Some(bytes) = self.seen.get(text) {
             code.extend_from_within(bytes.clone());
         } else {
