@@ -23,12 +23,6 @@ pub enum Listed<'a> {
     Heading(Heading),
 }
 
-impl Listed<'_> {
-    pub fn is_error(&self) -> bool {
-        matches!(self, Listed::Code(Decoded { result: Err(_), .. }))
-    }
-}
-
 /// Goes on after an error, with the word that follows it.
 pub struct Disassembler<'a, 'b> {
     isa: &'a Isa,
@@ -71,6 +65,18 @@ impl Isa {
 }
 
 impl<'a> Disassembler<'a, '_> {
+    /// Where the next instruction starts, if what it is depends on its own bytes alone.
+    #[inline]
+    pub fn independent_offset(&self) -> Option<usize> {
+        self.map.is_none().then_some(self.offset)
+    }
+
+    /// Passes an instruction that the caller already knows.
+    #[inline]
+    pub fn pass(&mut self, size: usize) {
+        self.offset += size;
+    }
+
     /// `least_size` is what is passed over if no instruction starts here.
     #[inline]
     fn decode(&mut self, clause: &str, least_size: usize) -> Decoded<'a> {

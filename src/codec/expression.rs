@@ -197,7 +197,7 @@ impl Scanner<'_> {
     pub fn section_offset(&mut self) -> Parsed<u32> {
         let start = *self;
         let misplaced = || start.reject("expected a label in this file's code");
-        let view = self.view().filter(|view| view.allows_addresses);
+        let view = self.view().filter(|view| view.allows_addresses());
         let view = view.ok_or_else(misplaced)?;
         let value = evaluate(self, view)?.ok_or_else(misplaced)?;
         match value.base {

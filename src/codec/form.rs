@@ -62,6 +62,8 @@ pub struct Shape {
     /// another form.
     pub needs_suffix: Option<Box<Formula>>,
     pub(super) prints_suffix: bool,
+    /// The words that follow it can make it the start of a longer instruction.
+    pub looks_ahead: bool,
     pub name: Name,
     pub format: Name,
     pub signature: Vec<Parameter>,

@@ -84,6 +84,7 @@ pub fn instantiate(
         format: frame.formats[0].name.clone(),
         opcode_field: scope.named_field("op")?.unwrap_or_default(),
         prints_suffix: false,
+        looks_ahead: false,
         signature: signature.clone(),
         clause: frame.clause.clone(),
         suffix: Name::default(),
@@ -115,6 +116,8 @@ pub fn instantiate(
     }
     form.rules
         .sort_by_key(|rule| bus_limit(&rule.holds).is_none());
+    let reaches_past = |other: &Pattern| other.mask[form.words..].iter().any(|mask| *mask != 0);
+    form.looks_ahead = form.exclusions.iter().any(reaches_past);
     form.plan = Plan::new(&form);
     Ok(Some(form))
 }

@@ -44,7 +44,7 @@ pub use contrast::Difference;
 pub use decode::DecodeError;
 pub use detail::{Detail, OperandClass, Part};
 pub use diagram::{BitRun, Purpose};
-pub use disassembler::{DATA_BYTES_ON_A_LINE, Decoded, Listed};
+pub use disassembler::{DATA_BYTES_ON_A_LINE, Decoded, Disassembler, Listed};
 pub use field::{MOST_WORDS, Pattern, Words};
 pub use form::{Content, Form, Presence, Slot};
 pub use hex_text::read_hex_text;

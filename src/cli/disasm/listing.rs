@@ -1,20 +1,19 @@
 //! What `disasm` prints for each instruction, datum and error.
 
-use std::fmt::Write;
 use std::io;
 
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
+use super::recent::Recent;
 use crate::cli::Status;
 use crate::cli::output::{Hex, Output, push_byte_list};
-use crate::codec::{DecodeError, Decoded, Listed};
+use crate::codec::{DecodeError, Decoded, Disassembler, Listed};
 
 pub struct Listing<'a> {
     pub output: &'a mut Output,
-    /// The text of the record that is being written.
-    text: String,
+    recent: Recent,
     instructions: usize,
     errors: usize,
 }
@@ -75,72 +74,88 @@ impl<'a> Listing<'a> {
     pub fn new(output: &'a mut Output) -> Self {
         Listing {
             output,
-            text: String::new(),
+            recent: Recent::new(),
             instructions: 0,
             errors: 0,
         }
+    }
+
+    /// What is known of one target's instructions is wrong for another's.
+    pub fn change_target(&mut self) {
+        self.recent = Recent::new();
     }
 
     /// `place` is asked about offsets in `code`, in order.
     #[inline]
     pub fn add<'p>(
         &mut self,
-        mut place: impl FnMut(usize) -> Place<'p>,
+        mut items: Disassembler<'_, '_>,
         code: &[u8],
-        item: &Listed<'_>,
+        mut place: impl FnMut(usize) -> Place<'p>,
+        ends_at_error: bool,
     ) -> io::Result<()> {
-        match item {
-            Listed::Code(decoded) => self.add_code(&place(decoded.offset), code, decoded),
-            Listed::Data(range) => self.add_data(&place(range.start), &code[range.clone()]),
-            Listed::Heading(heading) => self.output.line(heading),
+        loop {
+            if let Some(offset) = items.independent_offset()
+                && let Some((size, text)) = self.recent.find(&code[offset..])
+            {
+                items.pass(size);
+                self.instructions += 1;
+                let bytes = &code[offset..][..size];
+                write_success(self.output, || place(offset), bytes, text, None)?;
+                continue;
+            }
+            match items.next() {
+                Some(Listed::Code(decoded)) => {
+                    self.add_code(|| place(decoded.offset), code, &decoded)?;
+                    if ends_at_error && decoded.result.is_err() {
+                        return Ok(());
+                    }
+                }
+                Some(Listed::Data(range)) => self.add_data(&place(range.start), &code[range])?,
+                Some(Listed::Heading(heading)) => self.output.line(heading)?,
+                None => return Ok(()),
+            }
         }
     }
 
     #[inline]
-    fn add_code(
+    fn add_code<'p>(
         &mut self,
-        place: &Place<'_>,
+        place: impl FnOnce() -> Place<'p>,
         code: &[u8],
         decoded: &Decoded<'_>,
     ) -> io::Result<()> {
         let inst = match &decoded.result {
             Ok(inst) => inst,
             Err(error @ DecodeError::Illegal { violation, .. }) => {
-                return self.complain(place, &error.to_string(), Some(violation.rule));
+                return self.complain(&place(), &error.to_string(), Some(violation.rule));
             }
-            Err(error) => return self.complain(place, &error.to_string(), None),
+            Err(error) => return self.complain(&place(), &error.to_string(), None),
         };
         self.instructions += 1;
-        if !self.output.is_json {
-            return self.output.line_with(|line| inst.print(line));
+        let bytes = &code[decoded.offset..][..decoded.size];
+        let ignored = self.output.is_json.then(|| inst.ignored_bits()).flatten();
+        if ignored.is_some() || inst.form.looks_ahead {
+            return write_success(
+                self.output,
+                place,
+                bytes,
+                &inst.to_string(),
+                ignored.as_deref(),
+            );
         }
-        self.text.clear();
-        inst.print(&mut self.text);
-        let ignored = inst.ignored_bits();
-        self.output.record(Success {
-            place,
-            bytes: Hex(&code[decoded.offset..][..decoded.size]),
-            text: &self.text,
-            ignored: ignored.as_deref().map(Hex),
-        })
+        let text = self.recent.add(bytes, |text| inst.print(text));
+        write_success(self.output, place, bytes, text, None)
     }
 
     /// As a directive that assembles to the same bytes.
     pub fn add_data(&mut self, place: &Place<'_>, bytes: &[u8]) -> io::Result<()> {
-        self.text.clear();
-        if bytes.iter().all(|byte| *byte == 0) {
-            let _ = write!(self.text, ".zero {}", bytes.len());
-        } else {
-            self.text.push_str(".byte ");
-            push_byte_list(&mut self.text, bytes);
+        let mut text = format!(".zero {}", bytes.len());
+        if bytes.iter().any(|byte| *byte != 0) {
+            text = ".byte ".into();
+            push_byte_list(&mut text, bytes);
         }
-        self.output.line(&self.text)?;
-        self.output.record(Success {
-            place,
-            bytes: Hex(bytes),
-            text: &self.text,
-            ignored: None,
-        })
+        write_success(self.output, || *place, bytes, &text, None)
     }
 
     #[cold]
@@ -167,4 +182,23 @@ impl<'a> Listing<'a> {
         self.output.summary(summary)?;
         Ok(Status::new(self.errors > 0, false))
     }
+}
+
+#[inline]
+fn write_success<'p>(
+    output: &mut Output,
+    place: impl FnOnce() -> Place<'p>,
+    bytes: &[u8],
+    text: &str,
+    ignored: Option<&[u8]>,
+) -> io::Result<()> {
+    if !output.is_json {
+        return output.line_with(|line| line.push_str(text));
+    }
+    output.record(Success {
+        place: &place(),
+        bytes: Hex(bytes),
+        text,
+        ignored: ignored.map(Hex),
+    })
 }

@@ -2,6 +2,7 @@
 
 mod listing;
 mod objects;
+mod recent;
 
 use std::path::PathBuf;
 
@@ -73,9 +74,12 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         "--clause is only for Evergreen and Cayman"
     );
     if arguments.raw {
-        for item in isa.disassemble_as(&bytes, reading) {
-            listing.add(Place::offset, &bytes, &item)?;
-        }
+        listing.add(
+            isa.disassemble_as(&bytes, reading),
+            &bytes,
+            Place::offset,
+            false,
+        )?;
     } else {
         list_hex_text(&isa, &input::decode(&bytes), reading, &mut listing)?;
     }
@@ -93,13 +97,13 @@ fn list_hex_text(isa: &Isa, text: &str, reading: Reading, listing: &mut Listing<
             Err(bad) => return listing.complain(&Place::line(bad.line), &bad.message, None),
         };
         let mut line_at = run.line_finder();
-        for item in isa.disassemble_as(&run.bytes, reading) {
-            listing.add(|offset| Place::line(line_at(offset)), &run.bytes, &item)?;
-            if run.is_block && item.is_error() {
-                break;
-            }
-        }
-        Ok(())
+        let items = isa.disassemble_as(&run.bytes, reading);
+        listing.add(
+            items,
+            &run.bytes,
+            |offset| Place::line(line_at(offset)),
+            run.is_block,
+        )
     })?;
     Ok(())
 }

@@ -43,6 +43,7 @@ pub fn list(
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Isa::new(spec.clone(), spec.target(processor, "")?)?),
         };
+        listing.change_target();
         list_object(&object, isa, listing)
     })
 }
@@ -125,9 +126,8 @@ fn list_region(region: &Region<'_>, id: &str, isa: &Isa, listing: &mut Listing<'
     };
     match content {
         Content::Code => {
-            for item in isa.disassemble_as(region.bytes, Reading::Program) {
-                listing.add(place, region.bytes, &item)?;
-            }
+            let items = isa.disassemble_as(region.bytes, Reading::Program);
+            listing.add(items, region.bytes, place, false)?;
         }
         Content::Data if region.bytes.iter().all(|byte| *byte == 0) => {
             listing.add_data(&place(0), region.bytes)?;
