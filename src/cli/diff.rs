@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use super::fuzz::{interruption, open_oracles};
 use super::options::{Global, TargetOptions};
+use super::oracles::open_oracles;
 use super::{Output, Status};
 use crate::campaign::{self, LARGEST_BATCH, Ledger};
 use crate::check::differential::Verdict;
@@ -16,7 +16,7 @@ use crate::codec::read_hex_text;
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::{Input, Severity};
 use crate::input;
-use crate::oracle::{Oracle, Stop};
+use crate::oracle::Oracle;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let text = input::read_text(&arguments.file)?;
     let parse = |(number, line)| Some((number, parse_line(line)?));
     let lines: Vec<(usize, _)> = (1..).zip(text.lines()).filter_map(parse).collect();
-    let oracles = open_oracles(&arguments.oracle, &Stop::new(interruption()?, None))?;
+    let oracles = open_oracles(&arguments.oracle)?;
     campaign::unknown_pairs(std::slice::from_ref(&isa), &oracles)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
     let run = campaign::start_run(isa.spec(), global.seed(), &oracles);

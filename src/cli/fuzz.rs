@@ -1,20 +1,18 @@
 //! `wavecheck fuzz`
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::options::Global;
+use super::oracles::{open_oracles_until, stop_at};
 use super::{Output, Status};
 use crate::campaign::{Campaign, Counts, Observer, Outturn};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Disagreement;
-use crate::oracle::{Oracle, Stop};
+use crate::oracle::Oracle;
 
 /// However short the budget, oracles have this long to start and to answer a first batch.
 const LEAST_PATIENCE: Duration = Duration::from_secs(5);
@@ -35,7 +33,7 @@ pub struct Arguments {
     time: Duration,
 }
 
-/// Prints findings as they come, above a bar that shows only on a terminal.
+/// Prints findings as they come, above a line of progress that shows only on a terminal.
 struct Display<'a> {
     output: &'a mut Output,
     bar: ProgressBar,
@@ -46,7 +44,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let after = |time| start.checked_add(time).context("--time is too long");
     let last_moment = after(arguments.time.max(LEAST_PATIENCE))?;
     let can_hang = !arguments.oracle.is_empty();
-    let stop = Stop::new(interruption()?, can_hang.then_some(last_moment));
+    let stop = stop_at(can_hang.then_some(last_moment))?;
     let spec = global.spec()?;
     let mut targets = Vec::new();
     for name in &arguments.mcpu {
@@ -55,7 +53,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             targets.push(target);
         }
     }
-    let oracles = open_oracles(&arguments.oracle, &stop)?;
+    let oracles = open_oracles_until(&arguments.oracle, &stop)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
     let campaign = Campaign {
         spec: &spec,
@@ -66,7 +64,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         deadline: after(arguments.time)?,
         stop: &stop,
     };
-    let style = ProgressStyle::with_template("{elapsed_precise} {bar:20} {wide_msg}")?;
+    let style = ProgressStyle::with_template("{elapsed_precise} {percent}%  {wide_msg}")?;
     let bar = ProgressBar::new(arguments.time.as_secs()).with_style(style);
     let mut display = Display { output, bar };
     display.bar.set_message("replaying the stored cases");
@@ -84,27 +82,6 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     }
     let status = Status::new(outturn.counts.is_alarming(), !outturn.unchecked.is_empty());
     outturn.error.map_or(Ok(status), Err)
-}
-
-/// Each command once, in order.
-pub fn open_oracles(commands: &[String], stop: &Stop) -> Result<Vec<Oracle>> {
-    let is_first = |(index, command): &(usize, &String)| !commands[..*index].contains(command);
-    let open = |(_, command): (usize, &String)| Oracle::open_until(command, stop.clone());
-    commands
-        .iter()
-        .enumerate()
-        .filter(is_first)
-        .map(open)
-        .collect()
-}
-
-/// Raised by Ctrl-C and by `kill`, which from now on no longer end the process.
-pub fn interruption() -> Result<Arc<AtomicBool>> {
-    let flag = Arc::default();
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&flag))?;
-    }
-    Ok(flag)
 }
 
 /// A bare number is seconds.
@@ -136,7 +113,7 @@ impl Observer for Display<'_> {
         let (rate, cases) = (HumanCount(rate(cases, elapsed)), HumanCount(cases));
         self.bar.set_position(elapsed.as_secs());
         self.bar
-            .set_message(format!("{counts}; {cases} cases, {rate} a second"));
+            .set_message(format!("{counts}; {cases} cases, {rate}/s"));
     }
 }
 

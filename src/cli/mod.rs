@@ -9,6 +9,7 @@ mod disasm;
 mod explain;
 mod fuzz;
 mod options;
+mod oracles;
 mod output;
 mod prove;
 mod run;

@@ -7,10 +7,10 @@ use super::Choice;
 use super::show::show_evidence;
 use crate::campaign::{self, Replay};
 use crate::cli::options::Global;
+use crate::cli::oracles::open_oracles;
 use crate::cli::{Output, Status, warn_if_z3_is_unsupported};
 use crate::corpus::{Corpus, Entry, Tool};
 use crate::finding::Outcome;
-use crate::oracle::Oracle;
 
 #[derive(clap::Args)]
 pub struct ReplayArguments {
@@ -94,10 +94,6 @@ pub fn bisect(arguments: BisectArguments, global: &Global, output: &mut Output) 
     }
     output.summary(json!({ "findings": entries.len(), "oracles": oracles.len() }))?;
     Ok(status)
-}
-
-pub fn open_oracles(commands: &[String]) -> Result<Vec<Oracle>> {
-    commands.iter().map(|line| Oracle::open(line)).collect()
 }
 
 fn tell_git(error: &anyhow::Error, status: Status) -> Status {
