@@ -20,10 +20,12 @@ pub fn round_trip_bytes(isa: &Isa, clause: &str, bytes: &[u8]) -> Outcome {
 }
 
 pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
-    let (bytes, text) = (inst.bytes(), inst.to_string());
+    let (mut bytes, mut text) = (Vec::with_capacity(inst.size()), String::with_capacity(128));
+    inst.encode(&mut bytes);
+    inst.print(&mut text);
     let (stage, came_back) = match isa.decode_in(&inst.form.clause, &bytes) {
         Ok(decoded) if decoded == *inst => match isa.parse(&text) {
-            Ok(parsed) if parsed.bytes() == inst.canonical().bytes() => return Outcome::Agreed,
+            Ok(parsed) if parsed.words() == inst.canonical().words() => return Outcome::Agreed,
             parsed => (
                 "printed and parsed",
                 parsed.map_err(|reject| reject.to_string()),
