@@ -25,7 +25,7 @@ struct Inquiry<'a, T> {
     attempt: &'a dyn Fn(&[usize]) -> Result<Attempt<T>>,
     control: &'a dyn Fn() -> Result<()>,
     blamed: usize,
-    /// No run has gone well since the last input was blamed.
+    /// No run has gone well since an input was blamed for a crash.
     is_in_doubt: bool,
 }
 
@@ -79,10 +79,12 @@ impl<T> Inquiry<'_, T> {
     }
 
     fn blame(&mut self, culprit: usize, failure: Failure) -> Result<()> {
+        // A hang has cost seconds already, and its reply is kept even if the batch is cut short.
+        self.is_in_doubt |= failure == Failure::TimedOut;
         self.clear_doubt()?;
+        self.is_in_doubt = failure != Failure::TimedOut;
         self.replies[culprit] = Some(failure.into());
         self.blamed += 1;
-        self.is_in_doubt = true;
         Ok(())
     }
 
@@ -103,6 +105,8 @@ mod tests {
 
     use super::*;
 
+    const CRASHED: Reply<usize> = Reply::Crashed(String::new());
+
     /// A tool that echoes its input, dies of each of `fatal`, and points at `hint(where it died)`.
     fn run(
         count: usize,
@@ -118,7 +122,7 @@ mod tests {
             let echoes = batch[..answered].iter().copied().map(Reply::Accepted);
             Ok(Attempt {
                 replies: echoes.collect(),
-                failure: death.map(|_| Failure::TimedOut),
+                failure: death.map(|_| Failure::Crashed(String::new())),
                 suspects: answered..answered + 1,
             })
         };
@@ -129,7 +133,7 @@ mod tests {
     #[test]
     fn a_good_hint_costs_two_more_runs() {
         let (replies, runs) = run(1000, &[700], |at| at, &|| Ok(())).unwrap();
-        assert_eq!((&replies[700], runs), (&Some(Reply::TimedOut), 3));
+        assert_eq!((&replies[700], runs), (&Some(CRASHED), 3));
     }
 
     #[test]
@@ -149,7 +153,7 @@ mod tests {
             let (replies, _) = run(count, &fatal, |at| hint.unwrap_or(at), &|| Ok(())).unwrap();
             for (index, reply) in replies.into_iter().enumerate() {
                 let is_fatal = fatal.contains(&index);
-                let right = if is_fatal { Reply::TimedOut } else { Reply::Accepted(index) };
+                let right = if is_fatal { CRASHED } else { Reply::Accepted(index) };
                 prop_assert_eq!(reply, Some(right));
             }
         }

@@ -10,7 +10,7 @@ mod process;
 pub mod protocol;
 mod stop;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ use blame::Attempt;
 use process::Program;
 
 /// One instruction.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Request {
     Assemble(String),
     Disassemble(Vec<u8>),
@@ -80,6 +80,8 @@ pub struct Oracle {
     name: String,
     version: String,
     abilities: Mutex<HashMap<String, Abilities>>,
+    /// For each target, the requests that have timed out. They cost too much to ask twice.
+    hangs: Mutex<HashMap<String, HashSet<Request>>>,
 }
 
 impl Oracle {
@@ -99,6 +101,7 @@ impl Oracle {
                 name,
                 version,
                 abilities: Mutex::default(),
+                hangs: Mutex::default(),
             })
         };
         open().with_context(|| format!("cannot use the oracle `{command}`"))
@@ -142,10 +145,11 @@ impl Oracle {
     pub fn ask(&self, target: &Target, requests: &[Request]) -> Result<Vec<Reply>> {
         let abilities = self.abilities(target)?;
         let mut replies = vec![None; requests.len()];
-        let mut batches = Vec::new();
+        let (hangs, mut batches) = (self.hangs(target), Vec::new());
         let (mut texts, mut blocks) = (Vec::new(), Vec::new());
         for (index, request) in requests.iter().enumerate() {
             match request {
+                _ if hangs.contains(request) => replies[index] = Some(Reply::TimedOut),
                 Request::Assemble(_) if !abilities.assemble => {
                     replies[index] = Some(self.unable("assemble", target));
                 }
@@ -165,7 +169,23 @@ impl Oracle {
             }
         };
         batches.extend([texts, blocks]);
-        self.settle(target, batches, replies, &attempt)
+        let settled = self.settle(target, batches, &mut replies, &attempt);
+        for (request, reply) in requests.iter().zip(&replies) {
+            if *reply == Some(Reply::TimedOut) {
+                let mut hangs = self.hangs.lock().expect("no holder panics");
+                hangs
+                    .entry(target.to_string())
+                    .or_default()
+                    .insert(request.clone());
+            }
+        }
+        settled.map(|()| replies.into_iter().flatten().collect())
+    }
+
+    /// The requests that have timed out. [`Oracle::ask`] answers these even after a stop.
+    pub fn hangs(&self, target: &Target) -> HashSet<Request> {
+        let hangs = self.hangs.lock().expect("no holder panics");
+        hangs.get(&target.to_string()).cloned().unwrap_or_default()
     }
 
     /// As [`Oracle::ask`], for an emulator.
@@ -178,22 +198,21 @@ impl Oracle {
             protocol::execute(&self.program, target, &batch)
         };
         let everything = (0..runs.len()).collect();
-        self.settle(target, vec![everything], vec![None; runs.len()], &attempt)
+        let mut replies = vec![None; runs.len()];
+        self.settle(target, vec![everything], &mut replies, &attempt)?;
+        Ok(replies.into_iter().flatten().collect())
     }
 
     fn settle<T>(
         &self,
         target: &Target,
         batches: Vec<Vec<usize>>,
-        mut replies: Vec<Option<Reply<T>>>,
+        replies: &mut [Option<Reply<T>>],
         attempt: &dyn Fn(&[usize]) -> Result<Attempt<T>>,
-    ) -> Result<Vec<Reply<T>>> {
+    ) -> Result<()> {
         let control = || self.probe(target).map(drop);
-        for batch in batches {
-            blame::settle(batch, &mut replies, attempt, &control)?;
-        }
-        let settled = |reply: Option<_>| reply.expect("each request was in a batch");
-        Ok(replies.into_iter().map(settled).collect())
+        let settle = |batch| blame::settle(batch, replies, attempt, &control);
+        batches.into_iter().try_for_each(settle)
     }
 
     fn unable<T>(&self, job: &str, target: &Target) -> Reply<T> {

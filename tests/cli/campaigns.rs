@@ -162,6 +162,21 @@ fn a_campaign_ends_though_its_oracle_hangs_and_calls_nothing_fixed() {
 }
 
 #[test]
+fn a_hang_is_reported_though_its_batch_is_cut_short() {
+    // When a second input is tried alone, the first has been blamed. Then it presses Ctrl-C.
+    let sandbox = with_fake(
+        r#"has '"text"' || { serve | sed 's/"execute":true/"execute":false/'; exit; }
+        has '
+' || mkdir first || kill -INT $PPID
+        sleep 100000"#,
+    );
+    let arguments = ["--mcpu=gfx900", "--jobs=1", "--time=1h", "--oracle", FAKE];
+    let outcome = sandbox.run(&[&["fuzz", "--json"], &arguments[..]].concat());
+    let title = outcome.exits(1).records()[0]["title"].to_string();
+    assert!(title.contains("hangs"), "{title}");
+}
+
+#[test]
 fn a_target_that_the_oracle_lacks_is_left_unchecked() {
     let sandbox = with_fake(r#"if has gfx900; then echo '{}'; else serve; fi"#);
     let outcome = fuzz_briefly(&sandbox, &["--mcpu=gfx900,gfx600", "--oracle", FAKE]).exits(3);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 use super::own::Shrunk;
@@ -15,7 +15,7 @@ use crate::codec::Isa;
 use crate::corpus::Coverage;
 use crate::finding::{Case, Disagreement, Finding, Outcome};
 use crate::generate::{self, Inputs};
-use crate::oracle::Oracle;
+use crate::oracle::{Oracle, Stopped};
 use crate::shrink;
 use crate::state::{Choices, Vector};
 use crate::symbolic::Semantics;
@@ -51,9 +51,19 @@ impl<'a> Translation<'a> {
 
 impl Fuzzer for Translation<'_> {
     fn batch(&mut self) -> Result<Harvest> {
-        let inputs = self.inputs.batch(next_size(&mut self.size, LARGEST_BATCH));
+        let mut inputs = self.inputs.batch(next_size(&mut self.size, LARGEST_BATCH));
+        let verdicts = match judge(self.isa, self.oracle, &inputs) {
+            // A hang may well be why the time ran out, and must not be lost with its batch.
+            Err(error) if error.is::<Stopped>() => {
+                let hangs = self.oracle.hangs(self.isa.target());
+                inputs.retain(|input| hangs.contains(&input.into()));
+                ensure!(!inputs.is_empty(), Stopped);
+                judge(self.isa, self.oracle, &inputs)?
+            }
+            verdicts => verdicts?,
+        };
         let mut harvest = Harvest::default();
-        for verdict in judge(self.isa, self.oracle, &inputs)? {
+        for verdict in verdicts {
             match verdict {
                 Verdict::Agree => {}
                 Verdict::Benign(_) => harvest.tally.benign += 1,

@@ -105,13 +105,18 @@ impl<'a> Interview<'a> {
         if new.is_empty() {
             return Ok(());
         }
-        let request = |input: &&Input| match input {
-            Input::Text(text) => Request::Assemble(text.clone()),
-            Input::Bytes(bytes) => Request::Disassemble(bytes.clone()),
-        };
-        let requests: Vec<Request> = new.iter().map(request).collect();
+        let requests: Vec<Request> = new.iter().copied().map(Request::from).collect();
         let replies = self.oracle.ask(self.isa.target(), &requests)?;
         self.replies.extend(new.into_iter().cloned().zip(replies));
         Ok(())
+    }
+}
+
+impl From<&Input> for Request {
+    fn from(input: &Input) -> Request {
+        match input {
+            Input::Text(text) => Request::Assemble(text.clone()),
+            Input::Bytes(bytes) => Request::Disassemble(bytes.clone()),
+        }
     }
 }
