@@ -136,7 +136,7 @@ fn fuzz(seconds: u32, more: &[&str]) -> Result<Campaign> {
             None => thread::sleep(Duration::from_millis(100)),
         }
     };
-    ensure!(matches!(status.code(), Some(0 | 1)), "fuzz: {status}");
+    ensure!(matches!(status.code(), Some(0 | 1 | 3)), "fuzz: {status}");
     let printed = fs::read_to_string(printed)?;
     let records = printed.lines().map(serde_json::from_str);
     Ok(Campaign {
