@@ -1,9 +1,8 @@
 # Each target first installs the system packages that it lacks, and builds with a supported z3.
 
 CARGO := scripts/with-z3 cargo
-FUZZ_SECONDS ?= 60
 
-.PHONY: check build test lint bench fuzz build-packages test-packages
+.PHONY: check build test lint bench nightly build-packages llvm-packages test-packages
 
 check: build-packages
 	$(CARGO) run --locked --release -- check
@@ -25,16 +24,18 @@ lint: build-packages
 bench: test-packages
 	$(CARGO) bench --locked
 
-# `--sanitizer none` lets it run on stable Rust.
-fuzz: build-packages
+# `make nightly TIME=28800 ORACLE=build/bin/llvm-mc`; see docs/corpus.md.
+nightly: build $(if $(ORACLE),,llvm-packages)
 	command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
-	for target in $$(cargo fuzz list); do \
-	  $(CARGO) fuzz run --sanitizer none "$$target" -- -max_total_time=$(FUZZ_SECONDS) || exit; \
-	done
+	scripts/with-z3 scripts/nightly
 
 build-packages:
 	@scripts/install-packages g++ 'pkgconf|pkg-config'
 
-# The tests run the real llvm-tblgen and llc.
-test-packages: build-packages
+llvm-packages:
 	@scripts/install-packages 'llvm-22|llvm-21|llvm-20|llvm-19|llvm-18|llvm'
+
+# The tests run LLVM's real tools, and open the corpus's report in Chromium.
+test-packages: build-packages llvm-packages
+	@scripts/install-packages 'chromium|chromium-browser' \
+	  'llvm-22-tools|llvm-21-tools|llvm-20-tools|llvm-19-tools|llvm-18-tools|llvm-dev'

@@ -34,6 +34,34 @@ pub enum Case {
     Pattern(PatternOfTree),
     /// Another assembler or disassembler must make of the input what the spec does.
     Oracle(Probe),
+    /// wavecheck itself must not panic, overflow its stack or hang.
+    Crash(Workload),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workload {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub mattr: String,
+    pub job: Job,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Job {
+    Decode {
+        clause: String,
+        #[serde(with = "hex")]
+        bytes: Vec<u8>,
+    },
+    Assemble(String),
+    Execute(Box<Vector>),
+    /// The built-in spec, with this text for one of its files.
+    ReadSpec {
+        path: String,
+        text: String,
+    },
+    ReadRules(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,6 +146,9 @@ pub struct Evidence {
     /// What the other party makes of it, unless that refuses it or dies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual: Option<Reading>,
+    /// What a disassembler's own assembler makes of its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reassembled: Option<Reading>,
 }
 
 /// An instruction as one party prints it and encodes it.
@@ -148,6 +179,7 @@ impl Case {
             Case::Rule { .. } => "rule",
             Case::Pattern(_) => "pattern",
             Case::Oracle(_) => "oracle",
+            Case::Crash(_) => "crash",
         }
     }
 
@@ -166,6 +198,7 @@ impl Case {
             | Case::Emulator(vector)
             | Case::Vector(vector) => (&vector.target, format!("+wavefrontsize{}", vector.wave)),
             Case::Oracle(probe) => (&probe.target, probe.mattr.clone()),
+            Case::Crash(workload) => (&workload.target, workload.mattr.clone()),
             Case::Rule { target, .. } | Case::Pattern(PatternOfTree { target, .. }) => {
                 (target, String::new())
             }

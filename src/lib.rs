@@ -14,6 +14,7 @@ mod interp;
 mod object;
 mod oracle;
 mod prove;
+mod report;
 mod shrink;
 mod smt;
 mod spec;

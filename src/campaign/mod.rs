@@ -1,32 +1,39 @@
 //! Jobs that run many checks and keep what they find in the corpus.
 
+mod artifact;
 mod check;
 mod deep;
 mod diff;
 mod fuzz;
+mod harness;
 mod ledger;
 mod proofs;
 mod replay;
 mod target;
+mod workload;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::json;
 
+pub use artifact::findings_of_artifact;
 pub use check::{Report, Settings, check};
 pub use diff::{LARGEST_BATCH, diff, unknown_pairs};
 pub use fuzz::{Campaign, Observer, Outturn};
+pub use harness::{Harness, Subject, fuzzed_targets};
 pub use ledger::{Counts, Ledger};
 pub use proofs::findings_of_proof;
 pub use replay::{Replay, replay_entries};
-pub use target::{Tally, runnable_forms, shrunk_execution, shrunk_round_trip};
+pub use target::Tally;
+pub use workload::perform_workload;
 
 use crate::corpus::{Corpus, Novelty, Run, Tool};
 use crate::finding::Finding;
 use crate::oracle::Oracle;
 use crate::smt;
 use crate::spec::Spec;
+use target::{runnable_forms, shrunk_execution, shrunk_round_trip};
 
 pub fn start_run(spec: &Spec, seed: u64, oracles: &[Oracle]) -> Run {
     let mut versions = json!({

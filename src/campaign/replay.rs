@@ -26,6 +26,13 @@ pub struct Replay {
     pub change: Option<Change>,
 }
 
+/// What became of a finding's cases on one tool.
+struct Attempt {
+    tool: Tool,
+    outcome: Outcome,
+    failures: Vec<Witness>,
+}
+
 /// What became of one case.
 #[derive(Clone)]
 enum Trial {
@@ -63,23 +70,30 @@ pub fn replay_entries(
     oracles: &[Oracle],
     entries: &[Entry],
 ) -> Result<Vec<Replay>> {
-    let mut replays = Vec::new();
+    let mut attempts: Vec<Vec<Attempt>> = entries.iter().map(|_| Vec::new()).collect();
     for oracle in [None].into_iter().chain(oracles.iter().map(Some)) {
         let tool = oracle.map_or(Tool::OWN, Tool::from);
-        let is_due = |(_, entry): &(usize, &Entry)| match oracle {
+        let is_due = |entry: &Entry| match oracle {
             Some(_) => entry.case.needs_oracle(),
             None => !entry.case.needs_oracle() || oracles.is_empty(),
         };
-        let due: Vec<_> = entries.iter().enumerate().filter(is_due).collect();
-        let cases: Vec<&Case> = due.iter().flat_map(|(_, entry)| cases_of(entry)).collect();
+        let due = entries.iter().filter(|entry| is_due(entry));
+        let cases: Vec<&Case> = due.flat_map(cases_of).collect();
         let mut trials = try_cases(spec, oracle, &cases)?.into_iter();
-        for (position, entry) in due {
-            let trials: Vec<Trial> = trials.by_ref().take(cases_of(entry).count()).collect();
-            replays.push((position, conclude(corpus, entry, &tool, &trials)?));
+        for (entry, attempts) in entries.iter().zip(&mut attempts) {
+            if is_due(entry) {
+                let trials: Vec<Trial> = trials.by_ref().take(cases_of(entry).count()).collect();
+                attempts.push(Attempt::new(entry, &tool, &trials));
+            }
         }
     }
-    replays.sort_by_key(|(position, _)| *position);
-    Ok(replays.into_iter().map(|(_, replay)| replay).collect())
+    let mut replays = Vec::new();
+    for (entry, attempts) in entries.iter().zip(&attempts) {
+        for attempt in attempts {
+            replays.push(attempt.record(corpus, &entry.summary.id, attempts)?);
+        }
+    }
+    Ok(replays)
 }
 
 /// The original comes last.
@@ -88,31 +102,42 @@ fn cases_of(entry: &Entry) -> impl Iterator<Item = &Case> {
     witnessed.chain([&entry.facts.original_case])
 }
 
-fn conclude(corpus: &mut Corpus, entry: &Entry, tool: &Tool, trials: &[Trial]) -> Result<Replay> {
-    let id = entry.summary.id.clone();
-    // An oracle has many faults, and an input may well show another.
-    let is_same = |finding: &Finding| tool.is_own() || finding.id() == id;
-    let failures = trials.iter().filter_map(|trial| match trial {
-        Trial::Failed(finding) if is_same(finding) => Some(finding),
-        _ => None,
-    });
-    let outcome = match failures.clone().next() {
-        Some(finding) => finding.disagreement.clone().into(),
-        None => doubt(entry, tool, trials).map_or(Outcome::Agreed, Outcome::Declined),
-    };
-    let failures: Vec<Witness> = failures
-        .map(|finding| Witness::new(tool, &finding.smallest, &finding.disagreement))
-        .collect();
-    let change = match outcome {
-        Outcome::Declined(_) => None,
-        _ => corpus.record_replay(&id, tool, &failures)?,
-    };
-    Ok(Replay {
-        id,
-        tool: tool.clone(),
-        outcome,
-        change,
-    })
+impl Attempt {
+    fn new(entry: &Entry, tool: &Tool, trials: &[Trial]) -> Attempt {
+        // An oracle has many faults, and an input may well show another.
+        let is_same = |finding: &Finding| tool.is_own() || finding.id() == entry.summary.id;
+        let failures = trials.iter().filter_map(|trial| match trial {
+            Trial::Failed(finding) if is_same(finding) => Some(finding),
+            _ => None,
+        });
+        let outcome = match failures.clone().next() {
+            Some(finding) => finding.disagreement.clone().into(),
+            None => doubt(entry, tool, trials).map_or(Outcome::Agreed, Outcome::Declined),
+        };
+        let failures = failures.map(|it| Witness::new(tool, &it.smallest, &it.disagreement));
+        Attempt {
+            tool: tool.clone(),
+            outcome,
+            failures: failures.collect(),
+        }
+    }
+
+    /// Two builds may have one version, which is fixed only if neither fails.
+    fn record(&self, corpus: &mut Corpus, id: &str, all: &[Attempt]) -> Result<Replay> {
+        let contradicts =
+            |other: &Attempt| other.tool.rank() == self.tool.rank() && !other.failures.is_empty();
+        let change = match self.outcome {
+            Outcome::Declined(_) => None,
+            Outcome::Agreed if all.iter().any(contradicts) => None,
+            _ => corpus.record_replay(id, &self.tool, &self.failures)?,
+        };
+        Ok(Replay {
+            id: id.to_owned(),
+            tool: self.tool.clone(),
+            outcome: self.outcome.clone(),
+            change,
+        })
+    }
 }
 
 /// Why a finding that did not show may still be there. To be fixed, it must pass every case that

@@ -1,6 +1,7 @@
 //! The properties that the layers are held to, as plain functions from a case to an outcome.
 
 mod ambiguity;
+mod crash;
 pub mod differential;
 mod emulation;
 mod execution;
@@ -9,6 +10,7 @@ mod round_trip;
 mod vectors;
 
 pub use ambiguity::{Ambiguity, find_ambiguity};
+pub use crash::survives;
 pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
 pub use rewrite::judge_proof;
@@ -39,6 +41,7 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Interpreter(vector) => compare(Engine::Interp, vector),
         Case::Solver(vector) => compare(Engine::Smt, vector),
         Case::Vector(vector) => vectors::on_every_engine(semantics, vector),
+        Case::Crash(workload) => survives(workload),
         Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
         Case::Oracle(_) | Case::Emulator(_) => Outcome::Declined("it needs an oracle".into()),
         Case::Pattern(pattern) => rewrite::replay_pattern(isa.spec(), pattern),

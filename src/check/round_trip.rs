@@ -1,7 +1,7 @@
 //! An instruction survives being encoded and decoded, and being printed and parsed.
 
 use crate::codec::{Inst, Isa};
-use crate::finding::{Disagreement, Encoded, Evidence, Outcome, Severity};
+use crate::finding::{Disagreement, Encoded, Evidence, Outcome, Reading, Severity};
 
 pub fn encoded(isa: &Isa, clause: &str, bytes: Vec<u8>) -> Encoded {
     Encoded {
@@ -44,6 +44,8 @@ pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
         target: isa.target().to_string(),
         instructions: vec![text],
         bytes: hex::encode(bytes),
+        expected: Some(reading(&inst.canonical())),
+        actual: came_back.as_ref().ok().map(reading),
         ..Evidence::default()
     };
     evidence.result(
@@ -59,6 +61,11 @@ pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
         evidence,
     }
     .into()
+}
+
+fn reading(inst: &Inst<'_>) -> Reading {
+    let (text, bytes) = (inst.to_string(), inst.bytes());
+    Reading { text, bytes }
 }
 
 fn difference(inst: &Inst<'_>, other: &Inst<'_>) -> String {

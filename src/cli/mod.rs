@@ -18,10 +18,11 @@ mod serve;
 use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use signal_hook::consts::SIGXFSZ;
 
 use crate::{interp, smt};
 use options::Global;
@@ -119,6 +120,8 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
             .num_threads(jobs.get())
             .build_global()?;
     }
+    // With a handler, a write past the limit on file sizes is an error and not the end.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     let mut output = Output::new(global.json);
     let status = match command {
         Command::Check(arguments) => check::run(arguments, global, &mut output),

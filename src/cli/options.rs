@@ -8,6 +8,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::codec::Isa;
+use crate::corpus;
 use crate::spec::Spec;
 
 #[derive(Args)]
@@ -24,7 +25,7 @@ pub struct Global {
         long,
         global = true,
         value_name = "FILE",
-        default_value = "corpus/findings.db"
+        default_value = corpus::USUAL_PATH
     )]
     pub db: PathBuf,
     /// The seed of the random cases; a run with the same seed repeats [default: 0, but random for fuzz]

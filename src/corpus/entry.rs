@@ -214,6 +214,23 @@ impl Entry {
         mark.filter(|mark| mark.kind != MarkKind::Cleared)
     }
 
+    /// Its status on each version of an oracle, in words.
+    pub fn history(&self) -> String {
+        let standings = self.facts.standings.iter().filter(|it| !it.tool.is_own());
+        let phrases = standings.map(|it| format!("{} on {}", it.status.as_str(), it.tool));
+        Vec::from_iter(phrases).join(", ")
+    }
+
+    /// In words. It is empty for a finding that was imported without its sightings.
+    pub fn when_seen(&self) -> String {
+        let (first, last, seed) = (&self.first_seen, &self.last_seen, &self.seed);
+        match self.summary.hits {
+            0 => String::new(),
+            1 => format!("once, at {last} (seed {seed})"),
+            hits => format!("{hits} times, from {first} to {last} (seed {seed})"),
+        }
+    }
+
     pub fn is_excused(&self) -> bool {
         self.mark().is_some_and(|mark| mark.kind.excuses())
     }

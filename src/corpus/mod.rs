@@ -26,6 +26,8 @@ pub use standing::{Standing, Status, Tool};
 use crate::finding::Finding;
 use write::{Hits, Writer};
 
+pub const USUAL_PATH: &str = "corpus/findings.db";
+
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -53,6 +53,10 @@ impl Tool {
         self.name.is_empty()
     }
 
+    pub fn is_llvm_mc(&self) -> bool {
+        self.name == "llvm-mc"
+    }
+
     /// The same for every copy of one version, and greater for a newer one.
     pub fn rank(&self) -> (&str, Vec<u64>, &str) {
         let numbers = self.version.split(|c: char| !c.is_ascii_digit());

@@ -2,6 +2,7 @@
 
 mod caution;
 mod dice;
+mod garble;
 mod inputs;
 mod instruction;
 mod program;
@@ -10,6 +11,7 @@ mod tweak;
 mod values;
 
 pub use dice::Dice;
+pub use garble::garbled;
 pub use inputs::{Coverage, Inputs};
 pub use instruction::{Style, instruction};
 pub use program::{Program, boundary_programs, mixed_program, random_program};

@@ -17,13 +17,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+pub use ending::Finished;
+pub use llvm_mc::flags as llvm_mc_flags;
+pub use process::{Program, command_words};
 pub use protocol::Execution;
 pub use stop::{Stop, Stopped};
 
 use crate::spec::Target;
 use crate::state::Values;
 use blame::Attempt;
-use process::Program;
 
 /// One instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -46,14 +46,18 @@ struct Clock {
     busy: Duration,
 }
 
+/// A program's path as it is, or else a program and its arguments, quoted as for a shell.
+pub fn command_words(command: &str) -> Result<Vec<String>> {
+    if Path::new(command).exists() {
+        return Ok(vec![command.to_owned()]);
+    }
+    let words = shlex::split(command).filter(|words| !words.is_empty());
+    words.context("expected a program, and perhaps its arguments")
+}
+
 impl Program {
     pub fn new(command: &str, stop: Stop) -> Result<Program> {
-        let words = if Path::new(command).exists() {
-            vec![command.to_owned()]
-        } else {
-            let words = shlex::split(command).filter(|words| !words.is_empty());
-            words.context("expected a program, and perhaps its arguments")?
-        };
+        let words = command_words(command)?;
         // Children inherit this. A night of crashes must not fill the disk with core files.
         let no_cores = Rlimit {
             current: Some(0),
@@ -104,7 +108,7 @@ impl Program {
         self.run_within(arguments, input, silence, total)
     }
 
-    fn run_within(
+    pub fn run_within(
         &self,
         arguments: &[impl AsRef<str>],
         input: &[u8],

@@ -63,10 +63,11 @@ fn evidence(interview: &Interview<'_>, input: &Input) -> Evidence {
         text: inst.to_string(),
         bytes: inst.bytes(),
     });
-    let actual = interview.answer(input).map(|answer: &Answer| Reading {
+    let reading = |answer: &Answer| Reading {
         text: answer.text.clone(),
         bytes: answer.bytes.clone(),
-    });
+    };
+    let actual = interview.answer(input).map(reading);
     let either = expected.clone().or(actual.clone());
     let mut evidence = Evidence {
         target: isa.target().to_string(),
@@ -93,7 +94,9 @@ fn evidence(interview: &Interview<'_>, input: &Input) -> Evidence {
             evidence.result("spec", own.map_or_else(refusal, |inst| inst.to_string()));
             evidence.result(oracle, wording(reply));
             if let Some(answer) = interview.answer(input) {
-                let again = interview.reply(&Input::Text(answer.text.clone()));
+                let text = Input::Text(answer.text.clone());
+                evidence.reassembled = interview.answer(&text).map(reading);
+                let again = interview.reply(&text);
                 evidence.result(format_args!("{oracle}, reassembled"), encoding(isa, again));
             }
         }

@@ -1,10 +1,13 @@
 //! `wavecheck corpus`
 
+mod artifacts;
+mod export;
 mod join;
 mod mark;
 mod replay;
 mod show;
 
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -12,6 +15,7 @@ use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status};
+use crate::campaign;
 use crate::corpus::{Corpus, Entry};
 
 #[derive(clap::Subcommand)]
@@ -26,13 +30,20 @@ pub enum Command {
     Bisect(replay::BisectArguments),
     /// Mark findings as expected, as duplicates or as reported
     Mark(mark::Arguments),
-    /// Add exported findings
+    /// Write findings as llvm-mc lines, lit tests, issue drafts or JSON Lines
+    Export(export::ExportArguments),
+    /// Add exported findings, or what libFuzzer's artifacts show
     Import(join::ImportArguments),
     /// Add all that other corpora hold
     Merge {
         #[arg(required = true, value_name = "FILE")]
         databases: Vec<PathBuf>,
     },
+    /// Write the corpus as one HTML page
+    Report(export::ReportArguments),
+    /// Perform the workload on standard input, for a parent that watches whether it survives
+    #[command(hide = true)]
+    Perform,
 }
 
 #[derive(clap::Args)]
@@ -55,10 +66,13 @@ pub fn run(command: Command, global: &Global, output: &mut Output) -> Result<Sta
             output.summary(json!({ "findings": entries.len() }))?;
         }
         Command::Mark(arguments) => mark::run(arguments, &mut open()?, output)?,
+        Command::Report(arguments) => export::report(arguments, global, output)?,
+        Command::Export(arguments) => return export::export(arguments, global, output),
         Command::Replay(arguments) => return replay::replay(arguments, global, output),
         Command::Bisect(arguments) => return replay::bisect(arguments, global, output),
         Command::Import(arguments) => return join::import(arguments, global, output),
-        Command::Merge { databases } => return join::merge(&databases, global, output),
+        Command::Merge { databases } => join::merge(&databases, global, output)?,
+        Command::Perform => campaign::perform_workload(&serde_json::from_reader(io::stdin())?)?,
     }
     Ok(Status::Clean)
 }

@@ -28,8 +28,8 @@ pub struct ReplayArguments {
 pub struct BisectArguments {
     #[command(flatten)]
     choice: Choice,
-    /// A version to try; give it once for each
-    #[arg(long, value_name = "EXE", required = true)]
+    /// The versions to try
+    #[arg(long, value_name = "EXE", num_args = 1.., required = true)]
     oracle: Vec<String>,
 }
 

@@ -1,11 +1,11 @@
 //! `corpus list` and `corpus show`
 
-use std::collections::BTreeSet;
-use std::io;
+use std::{io, iter};
 
 use crate::cli::Output;
 use crate::corpus::Entry;
 use crate::finding::Evidence;
+use crate::report::{evidence_rows, listed, one_line};
 
 pub fn list(entries: &[Entry], output: &mut Output) -> io::Result<()> {
     if entries.is_empty() {
@@ -15,9 +15,9 @@ pub fn list(entries: &[Entry], output: &mut Output) -> io::Result<()> {
     for Entry { summary, .. } in entries {
         output.record(summary)?;
         let (id, severity, status) = (&summary.id, summary.severity.as_str(), summary.status);
+        let (hits, title) = (summary.hits, one_line(&summary.title));
         output.line(format_args!(
-            "{id}  {severity:8}  {status:9} {:8}  {}",
-            summary.hits, summary.title
+            "{id}  {severity:8}  {status:9} {hits:8}  {title}"
         ))?;
     }
     Ok(())
@@ -25,65 +25,31 @@ pub fn list(entries: &[Entry], output: &mut Output) -> io::Result<()> {
 
 pub fn show(entry: &Entry, output: &mut Output) -> io::Result<()> {
     let summary = &entry.summary;
-    let joined = |names: &BTreeSet<String>| Vec::from_iter(names.clone()).join(", ");
     output.record(entry)?;
-    output.line(format_args!("{}  {}", summary.id, summary.title))?;
+    output.line(format_args!("{}  {}", summary.id, one_line(&summary.title)))?;
     let status = format!("{}, {} severity", summary.status, summary.severity.as_str());
-    row("status", status, output)?;
+    row("status", &status, output)?;
     if let Some(mark) = entry.mark() {
-        rows(mark.kind.as_str(), mark.note.lines(), output)?;
+        row(mark.kind.as_str(), &mark.note, output)?;
     }
-    let standings = entry.facts.standings.iter().filter(|s| !s.tool.is_own());
-    let standings = standings.map(|s| format!("{} on {}", s.status.as_str(), s.tool));
-    row("versions", Vec::from_iter(standings).join(", "), output)?;
-    row("targets", joined(&summary.targets), output)?;
-    row("opcodes", joined(&summary.opcodes), output)?;
-    if summary.hits > 0 {
-        let (hits, first, last) = (summary.hits, &entry.first_seen, &entry.last_seen);
-        let seen = format!("{hits} times, from {first} to {last} (seed {})", entry.seed);
-        row("seen", seen, output)?;
-    }
+    row("versions", &entry.history(), output)?;
+    row("targets", &listed(&summary.targets), output)?;
+    row("opcodes", &listed(&summary.opcodes), output)?;
+    row("seen", &entry.when_seen(), output)?;
     output.line("")?;
     show_evidence(&entry.evidence, output)?;
     output.line("")
 }
 
 pub fn show_evidence(evidence: &Evidence, output: &mut Output) -> io::Result<()> {
-    let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
-    rows("rewrite", evidence.rewrite.lines(), output)?;
-    row("on", evidence.target.clone(), output)?;
-    rows(
-        "instruction",
-        evidence.instructions.iter().map(String::as_str),
-        output,
-    )?;
-    row("bytes", evidence.bytes.clone(), output)?;
-    let inputs = evidence
-        .inputs
-        .iter()
-        .map(|(name, value)| format!("{name} = {}", text(value)));
-    row("inputs", inputs.collect::<Vec<_>>().join(", "), output)?;
-    evidence
-        .results
-        .iter()
-        .try_for_each(|(party, result)| row(party, text(result), output))
+    let rows = evidence_rows(evidence);
+    (rows.iter()).try_for_each(|(label, text)| row(label, text, output))
 }
 
-/// Only the first has the label.
-fn rows<'a>(
-    label: &str,
-    lines: impl Iterator<Item = &'a str>,
-    output: &mut Output,
-) -> io::Result<()> {
-    let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    labels
-        .zip(lines)
-        .try_for_each(|(label, line)| row(label, line.into(), output))
-}
-
-fn row(label: &str, text: String, output: &mut Output) -> io::Result<()> {
-    if text.is_empty() {
-        return Ok(());
+/// Only the first line has the label.
+fn row(label: &str, text: &str, output: &mut Output) -> io::Result<()> {
+    for (label, line) in iter::once(label).chain(iter::repeat("")).zip(text.lines()) {
+        output.line(format_args!("  {label:11}  {}", one_line(line)))?;
     }
-    output.line(format_args!("  {label:11}  {text}"))
+    Ok(())
 }

@@ -89,7 +89,7 @@ fn is_unknown_target(complaint: &str) -> bool {
         || complaint.starts_with("'+") && complaint.contains("is not a recognized feature")
 }
 
-fn flags(target: &Target) -> Vec<String> {
+pub fn flags(target: &Target) -> Vec<String> {
     processor_flags(&target.processor, &target.attributes())
 }
 
