@@ -1,5 +1,7 @@
 //! LLVM's tools, as the tests' outside reference.
 
+use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// The newest installed version of a tool.
@@ -19,4 +21,11 @@ pub fn tool(name: &str, arguments: &[&str]) -> Vec<u8> {
     let complaints = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{complaints}");
     output.stdout
+}
+
+/// Where the newest installed version keeps its tools, under their plain names.
+pub fn folder() -> PathBuf {
+    let (name, path) = (program("llvm-mc"), env::var_os("PATH").unwrap());
+    let found = env::split_paths(&path).find_map(|folder| folder.join(&name).canonicalize().ok());
+    found.unwrap().parent().unwrap().to_owned()
 }

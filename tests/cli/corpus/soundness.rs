@@ -1,0 +1,93 @@
+//! A kill, a full disk and a second writer lose nothing that was recorded.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::thread;
+
+use rusqlite::Connection;
+
+use super::with_finding;
+use crate::program::Sandbox;
+
+const WAVECHECK: &str = env!("CARGO_BIN_EXE_wavecheck");
+const DATABASE: &str = "corpus/findings.db";
+/// More than SQLite's cache holds, so that it writes to the database before it commits.
+const MANY: usize = 4000;
+
+/// An export of copies of the finding, each with a cause of its own.
+fn write_copies(sandbox: &Sandbox, id: &str, name: &str, count: usize) {
+    let mut finding = sandbox.shown(id);
+    let copy = |number| {
+        finding["cause"] = format!("{name} {number}").into();
+        format!("{finding}\n")
+    };
+    sandbox.write(name, (0..count).map(copy).collect::<String>());
+}
+
+/// wavecheck opens it first, as it would after a real mishap.
+fn count_if_sound(sandbox: &Sandbox) -> usize {
+    let count = sandbox.corpus(&["list", "--json"]).exits(0).records().len();
+    let connection = Connection::open(sandbox.path(DATABASE)).unwrap();
+    let verdict = connection.query_row("PRAGMA integrity_check", [], |row| row.get(0));
+    assert_eq!(verdict, Ok("ok".to_owned()));
+    count
+}
+
+#[test]
+fn a_kill_in_the_middle_of_a_write_loses_nothing() {
+    let (sandbox, id) = with_finding();
+    let before = sandbox.shown(&id);
+    write_copies(&sandbox, &id, "many.jsonl", MANY);
+    let size = || fs::metadata(sandbox.path(DATABASE)).unwrap().len();
+    let size_before = size();
+    let mut import = Command::new(WAVECHECK)
+        .args(["corpus", "import", "many.jsonl"])
+        .current_dir(sandbox.path(""))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while size() == size_before && import.try_wait().unwrap().is_none() {
+        thread::yield_now();
+    }
+    import.kill().unwrap();
+    import.wait().unwrap();
+    let was_cut_short = sandbox.path("corpus/findings.db-journal").exists();
+    let expected = if was_cut_short { 1 } else { 1 + MANY };
+    assert_eq!(count_if_sound(&sandbox), expected);
+    assert_eq!(sandbox.shown(&id), before);
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_loses_nothing() {
+    let (sandbox, id) = with_finding();
+    write_copies(&sandbox, &id, "some.jsonl", 500);
+    for blocks in ["0", "16", "400"] {
+        let script = r#"ulimit -f "$1" && exec "$0" corpus import some.jsonl"#;
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, WAVECHECK, blocks]);
+        let output = shell.current_dir(sandbox.path("")).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(2), "{stderr}");
+        assert!(stderr.contains("cannot write to the corpus"), "{stderr}");
+        assert_eq!(count_if_sound(&sandbox), 1);
+    }
+    sandbox.corpus(&["import", "some.jsonl"]).exits(0);
+    assert_eq!(count_if_sound(&sandbox), 501);
+}
+
+#[test]
+fn writers_that_start_together_on_a_new_corpus_lose_nothing() {
+    let (sandbox, id) = with_finding();
+    let names = ["a.jsonl", "b.jsonl", "c.jsonl", "d.jsonl"];
+    for name in names {
+        write_copies(&sandbox, &id, name, 100);
+    }
+    fs::remove_file(sandbox.path(DATABASE)).unwrap();
+    thread::scope(|scope| {
+        for name in names {
+            let sandbox = &sandbox;
+            scope.spawn(move || sandbox.corpus(&["import", name]).exits(0));
+        }
+    });
+    assert_eq!(count_if_sound(&sandbox), 400);
+}
