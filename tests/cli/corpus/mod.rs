@@ -3,6 +3,7 @@
 mod artifacts;
 mod exchange;
 mod export;
+mod formats;
 mod life;
 mod page;
 mod soundness;
