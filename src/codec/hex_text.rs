@@ -125,17 +125,18 @@ pub fn read_hex_text<E>(
 }
 
 /// Four bytes as every tool writes them, and the character that follows.
-#[inline]
+#[inline(always)]
 fn usual_word(text: &[u8]) -> Option<([u8; 4], u8)> {
     let text: &[u8; USUAL_WORD] = text.first_chunk()?;
-    let starts = |at: usize| matches!(text[at..at + 3], [b',' | b' ', b'0', b'x']);
-    let digit = |at: usize| DIGITS[usize::from(text[at])];
-    let values = [2, 7, 12, 17].map(|at| digit(at) << 4 | digit(at + 1));
-    let is_usual = text.starts_with(b"0x")
-        && starts(4) & starts(9) & starts(14)
-        && values.iter().fold(0, |all, value| all | value) < NOT_A_DIGIT
-        && FOLLOWS_WORD[usize::from(text[19])];
-    is_usual.then(|| (values.map(|value| value as u8), text[19]))
+    let (mut word, mut wrong) = ([0; 4], 0);
+    for (byte, &[zero, x, high, low, _]) in word.iter_mut().zip(text.as_chunks().0) {
+        let value = DIGITS[usize::from(high)] << 4 | DIGITS[usize::from(low)];
+        *byte = value as u8;
+        wrong |= value >> 8 | (u16::from_le_bytes([zero, x]) ^ u16::from_le_bytes(*b"0x"));
+    }
+    let separates = |at: usize| text[at] == b',' || text[at] == b' ';
+    let is_spaced = separates(4) && separates(9) && separates(14);
+    (wrong == 0 && is_spaced && FOLLOWS_WORD[usize::from(text[19])]).then_some((word, text[19]))
 }
 
 fn ends_token(byte: u8) -> bool {

@@ -1,5 +1,6 @@
 //! Makes a [`Shape`] from the spec's `form` declaration and one opcode.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::field::{MOST_WORDS, Pattern, Words};
@@ -67,6 +68,8 @@ pub fn instantiate(
     let signature = source.signature(scope.target)?;
     let frame = Frame::new(scope, declaration)?;
     let mut scope = scope.clone();
+    let constants = RefCell::default();
+    scope.constants = Some(&constants);
     scope.registers = Some(registers);
     scope.opcode = Some(source);
     scope.encoding = encoding;

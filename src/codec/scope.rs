@@ -1,14 +1,16 @@
 //! What the names in a table mean, for one target and one opcode.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashMap;
 
 use super::field::Field;
 use super::form::Slot;
 use super::formula::Formula;
 use super::registers::{Kinds, Registers};
 use crate::spec::{
-    BinaryOp, Declaration, Directive, Expr, ExprKind, Kind, OpcodeDeclaration, Parameter, Result,
-    Section, Spec, Target, UnaryOp,
+    BinaryOp, Declaration, Directive, Expr, ExprKind, Kind, Name, OpcodeDeclaration, Parameter,
+    Result, Section, Spec, Target, UnaryOp,
 };
 
 /// Traits, fields and groups may refer to each other; this ends a cycle.
@@ -28,6 +30,10 @@ pub struct Scope<'a> {
     pub this: Option<&'a Parameter>,
     /// The slots so far.
     pub slots: &'a [Slot],
+    /// The names whose values are the same everywhere in this form. Most are asked for many times.
+    pub constants: Option<&'a RefCell<FxHashMap<Name, i64>>>,
+    /// Set when a value rests on `this` or on `slots`.
+    is_local: Cell<bool>,
     depth: Cell<u32>,
 }
 
@@ -43,6 +49,8 @@ impl<'a> Scope<'a> {
             formats: &[],
             this: None,
             slots: &[],
+            constants: None,
+            is_local: Cell::new(false),
             depth: Cell::new(0),
         }
     }
@@ -80,7 +88,7 @@ impl<'a> Scope<'a> {
             ExprKind::Number(value) | ExprKind::Bits { value, .. } => {
                 Formula::Constant(*value as i64)
             }
-            ExprKind::Name(name) => self.nested(line, expr, || self.name(line, expr, name))?,
+            ExprKind::Name(name) => self.remembered(line, expr, name)?,
             ExprKind::List(_) => Formula::Field(self.field(line, expr)?),
             ExprKind::Unary(op, operand) => Formula::unary(*op, formula(operand)?),
             // The side not taken may name a field that this target lacks.
@@ -168,6 +176,7 @@ impl<'a> Scope<'a> {
     }
 
     fn slot(&self, role: &str) -> Option<usize> {
+        self.is_local.set(true);
         let parameter = self.parameter(role)?;
         self.slots
             .iter()
@@ -184,6 +193,24 @@ impl<'a> Scope<'a> {
             self.unsigned(line, high)?,
             self.unsigned(line, low)?,
         ))
+    }
+
+    fn remembered(&self, line: &Directive, expr: &Expr, name: &Name) -> Result<Formula> {
+        if let Some(value) = self
+            .constants
+            .and_then(|known| known.borrow().get(name).copied())
+        {
+            return Ok(Formula::Constant(value));
+        }
+        let was_local = self.is_local.replace(false);
+        let formula = self.nested(line, expr, || self.name(line, expr, name))?;
+        if let (Some(known), Some(value), false) =
+            (self.constants, formula.as_constant(), self.is_local.get())
+        {
+            known.borrow_mut().insert(name.clone(), value);
+        }
+        self.is_local.set(self.is_local.get() || was_local);
+        Ok(formula)
     }
 
     fn name(&self, line: &Directive, expr: &Expr, name: &str) -> Result<Formula> {
@@ -238,11 +265,18 @@ impl<'a> Scope<'a> {
     /// Every property of an operand that the opcode lacks is 0.
     fn property(&self, role: &str, property: &str) -> Option<Formula> {
         let parameter = match role {
-            "this" => self.this,
+            "this" => {
+                self.is_local.set(true);
+                self.this
+            }
             _ => self.parameter(role).map(|index| &self.signature[index]),
         };
         let ty = parameter.map(|parameter| parameter.ty);
-        let slot = self.slot(role).map(|slot| &self.slots[slot]);
+        let is_of_slot = matches!(property, "value" | "count");
+        let slot = is_of_slot
+            .then(|| self.slot(role))
+            .flatten()
+            .map(|slot| &self.slots[slot]);
         let value = match property {
             "present" => ty.map(|_| 1),
             "bits" => ty.map(|ty| self.bits(ty)),

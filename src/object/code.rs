@@ -113,8 +113,14 @@ impl<'d> Region<'d> {
             // Zeros that no function covers are a linker's padding.
             let known = mark.function.max(mark.data);
             let covered = end.min(known.saturating_add(start));
-            let is_padded = known > 0 && self.bytes[covered..end].iter().all(|byte| *byte == 0);
-            let code_end = if is_padded { covered } else { end };
+            let zeros = self.bytes[covered..end]
+                .iter()
+                .rev()
+                .take_while(|byte| **byte == 0);
+            let code_end = match known {
+                0 => end,
+                _ => end.min((end - zeros.count()).next_multiple_of(4)),
+            };
             let parts = [
                 (start..data_end, Content::Data),
                 (data_end..code_end, Content::Code),

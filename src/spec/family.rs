@@ -110,7 +110,10 @@ fn combinations<'a>(
 
 /// Expands each `for i in 0..3: LINE` (both ends included) and `for x in a b c: LINE`.
 fn unroll_loops(body: Vec<Line>) -> Result<Vec<Line>> {
-    if !body.iter().any(|line| line.first_word() == "for") {
+    if !body
+        .iter()
+        .any(|line| line.text.trim_ascii_start().starts_with("for"))
+    {
         return Ok(body);
     }
     let mut lines = Vec::new();

@@ -42,6 +42,20 @@ fn branches_reach_labels_before_and_after_them() {
 }
 
 #[test]
+fn only_gfx10_1_pads_a_branch_by_0x3f() {
+    let source = "s_branch b\ns_branch a\n.fill 61, 4\nb: .fill 2, 4\na:";
+    let start = |mcpu| {
+        wavecheck(&["asm", "--json", "--mcpu", mcpu], &source)
+            .exits(0)
+            .code_hex()[..32]
+            .to_owned()
+    };
+    // Padding the second branch takes the first to 0x3f.
+    assert_eq!(start("gfx1010"), "400082bf000080bf400082bf000080bf");
+    assert_eq!(start("gfx1030"), "3e0082bf3f0082bf0000000000000000");
+}
+
+#[test]
 fn a_branch_that_cannot_be_encoded_is_refused() {
     assert_refused("s_nop 0\ns_branch nowhere", 2, "`nowhere`");
     assert_refused("s_branch far\n.fill 32768, 4\nfar:", 1, "too far");

@@ -2,8 +2,11 @@
 
 mod assembly_files;
 mod campaigns;
+mod check;
+mod code_objects;
 mod codec;
 mod corpus;
+mod explain;
 mod hex_input;
 mod llvm;
 mod oracles;

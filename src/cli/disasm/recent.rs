@@ -1,7 +1,7 @@
 //! The texts of the instructions seen lately. Most instructions of real code are repeats.
 
-const ENTRIES: usize = 1 << 14;
-const MOST_TEXT: usize = 1 << 20;
+const ENTRIES: usize = 1 << 15;
+const MOST_TEXT: usize = 1 << 21;
 /// Longer instructions are rare, and are not kept.
 const LONGEST: usize = 12;
 
@@ -38,7 +38,10 @@ impl Recent {
                 & (usize::from(entry.size) <= code.len())
                 & !(differs(0) | differs(1) | differs(2))
         };
-        let entries = [4, 8].map(|size| &self.entries[place(words, size)]);
+        let entries = [
+            &self.entries[place(words, 8)],
+            &self.entries[place(words, 4)],
+        ];
         let entry = entries.into_iter().find(is_match)?;
         let text = &self.texts[entry.text_start as usize..][..entry.text_length.into()];
         Some((entry.size.into(), text))
@@ -69,8 +72,13 @@ impl Recent {
 
 #[inline]
 fn leading_words(code: &[u8]) -> [u32; LONGEST / 4] {
-    let word = |at: usize| code.as_chunks().0.get(at).copied().unwrap_or_default();
-    std::array::from_fn(|at| u32::from_le_bytes(word(at)))
+    let word = |at: usize| {
+        code.as_chunks()
+            .0
+            .get(at)
+            .map_or(0, |word| u32::from_le_bytes(*word))
+    };
+    [word(0), word(1), word(2)]
 }
 
 #[inline]

@@ -1,7 +1,8 @@
 //! Assembles a file: labels, instructions and directives.
 //!
 //! No statement's length depends on a label, so one pass places everything. The statements that
-//! named a symbol of a later line are then written again, over their first bytes.
+//! named a symbol of a later line are then written again, over their first bytes. The one
+//! exception is a branch that needs padding, for which the whole file is assembled again.
 
 mod clauses;
 mod comments;
@@ -11,9 +12,11 @@ mod sections;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::evaluate;
+use super::form::Content;
+use super::inst::Inst;
 use super::isa::Isa;
 use super::scanner::{Parsed, Reject, Scanner};
 use super::symbols::{Base, Sight, Symbols, Value, View};
@@ -85,11 +88,25 @@ struct Assembler<'a, 't> {
     unfinished: Vec<(Site<'t>, Kind<'t>, usize)>,
     /// Lines that need no symbol, and where their bytes are. Most lines of real code are repeats.
     seen: FxHashMap<&'t str, Range<usize>>,
+    /// The lines whose branches get an `s_nop`, and those that turn out to need one.
+    padded: &'a FxHashSet<usize>,
+    erratic: Vec<usize>,
 }
 
 impl Isa {
     /// Goes on after a bad line.
     pub fn assemble(&self, source: &str) -> Assembly {
+        let mut padded = FxHashSet::default();
+        loop {
+            let (assembly, erratic) = self.assemble_with(source, &padded);
+            if erratic.is_empty() {
+                return assembly;
+            }
+            padded.extend(erratic);
+        }
+    }
+
+    fn assemble_with(&self, source: &str, padded: &FxHashSet<usize>) -> (Assembly, Vec<usize>) {
         let (source, unclosed_comment) = comments::without_block_comments(source);
         let mut assembler = Assembler {
             isa: self,
@@ -100,6 +117,8 @@ impl Isa {
             has_clause_headings: false,
             unfinished: Vec::new(),
             seen: FxHashMap::default(),
+            padded,
+            erratic: Vec::new(),
         };
         let ends = || memchr::memchr_iter(b'\n', source.as_bytes());
         assembler.assembly.statements.reserve(ends().count() + 1);
@@ -263,7 +282,13 @@ impl<'t> Assembler<'_, 't> {
                     let again = self.isa.parse_from(site.text.seeing(&addresses));
                     let furthest =
                         |again: Reject| std::cmp::max_by_key(reject, again, |reject| reject.at);
-                    again.map_err(furthest)?.encode(code);
+                    let inst = again.map_err(furthest)?;
+                    inst.encode(code);
+                    if self.padded.contains(&site.line) {
+                        code.extend(no_op(self.isa));
+                    } else if is_erratic_branch(&inst) {
+                        self.erratic.push(site.line);
+                    }
                 }
             },
             Kind::Data(data) => {
@@ -307,7 +332,7 @@ impl<'t> Assembler<'_, 't> {
         }
     }
 
-    fn finish(mut self) -> Assembly {
+    fn finish(mut self) -> (Assembly, Vec<usize>) {
         self.symbols.complete();
         let mut unfinished = std::mem::take(&mut self.unfinished);
         unfinished.sort_by_key(|(_, kind, _)| !matches!(kind, Kind::Assignment(_)));
@@ -334,7 +359,7 @@ impl<'t> Assembler<'_, 't> {
         if self.has_clause_headings {
             clauses::check_programs(self.isa, &mut self.assembly);
         }
-        self.assembly
+        (self.assembly, self.erratic)
     }
 }
 
@@ -363,6 +388,15 @@ impl Notes {
             })
         })
     }
+}
+
+fn is_erratic_branch(inst: &Inst<'_>) -> bool {
+    inst.form.slots.iter().any(|slot| match &slot.content {
+        Content::Value(notation) => {
+            notation.erratic_distance() == Some(slot.field.get(&inst.words))
+        }
+        Content::Register(_) => false,
+    })
 }
 
 /// LLVM pads R600's code with GCN's `s_nop 0` too. It lies between programs, and never runs.

@@ -75,6 +75,11 @@ pub trait Notation: Debug + Send + Sync {
         false
     }
 
+    /// A distance that the hardware mishandles, and that the assembler therefore avoids.
+    fn erratic_distance(&self) -> Option<u32> {
+        None
+    }
+
     /// Which of its R600 group's four literals this value selects.
     fn group_literal(&self, _value: u32) -> Option<u32> {
         None

@@ -20,6 +20,7 @@ pub struct Integer {
     /// Negative numbers are read too, though it is printed without a sign.
     takes_negatives: bool,
     takes_label: bool,
+    erratic: Option<u32>,
 }
 
 impl Integer {
@@ -31,6 +32,7 @@ impl Integer {
             is_signed: options.flag("signed")?,
             takes_negatives: options.flag("negatives")?,
             takes_label: options.flag("label")?,
+            erratic: options.number("erratic")?.filter(|distance| *distance != 0),
         })
     }
 }
@@ -77,6 +79,10 @@ impl Notation for Integer {
 
     fn takes_label(&self) -> bool {
         self.takes_label
+    }
+
+    fn erratic_distance(&self) -> Option<u32> {
+        self.erratic
     }
 }
 
