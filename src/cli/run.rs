@@ -1,6 +1,6 @@
 //! `wavecheck run`
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -49,11 +49,9 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let spec = global.spec()?;
     let mut isas = BTreeMap::new();
     for Vector { target, wave, .. } in &vectors {
-        if !isas.contains_key(&(target, wave)) {
-            let found = spec.target(target, &format!("+wavefrontsize{wave}"));
-            isas.insert(
-                (target, wave),
-                match found {
+        if let Entry::Vacant(entry) = isas.entry((target, wave)) {
+            entry.insert(
+                match spec.target(target, &format!("+wavefrontsize{wave}")) {
                     Ok(target) => Ok(Isa::new(spec.clone(), target)?),
                     Err(error) => Err(error.to_string()),
                 },

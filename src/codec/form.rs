@@ -100,6 +100,10 @@ pub struct Slot {
 }
 
 #[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most slots are registers, and are read often"
+)]
 pub enum Content {
     Register(RegisterSlot),
     Value(Box<dyn Notation>),

@@ -45,7 +45,7 @@ fn branches_reach_labels_before_and_after_them() {
 fn only_gfx10_1_pads_a_branch_by_0x3f() {
     let source = "s_branch b\ns_branch a\n.fill 61, 4\nb: .fill 2, 4\na:";
     let start = |mcpu| {
-        wavecheck(&["asm", "--json", "--mcpu", mcpu], &source)
+        wavecheck(&["asm", "--json", "--mcpu", mcpu], source)
             .exits(0)
             .code_hex()[..32]
             .to_owned()

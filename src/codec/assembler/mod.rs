@@ -4,6 +4,7 @@
 //! named a symbol of a later line are then written again, over their first bytes. The one
 //! exception is a branch that needs padding, for which the whole file is assembled again.
 
+mod assembly;
 mod clauses;
 mod comments;
 mod data;
@@ -20,38 +21,13 @@ use super::inst::Inst;
 use super::isa::Isa;
 use super::scanner::{Parsed, Reject, Scanner};
 use super::symbols::{Base, Sight, Symbols, Value, View};
+use assembly::Notes;
+pub use assembly::{Assembly, Statement};
 use data::Data;
 use directive::Block;
-use sections::{DEFAULT_SECTION, Sections};
+use sections::Sections;
 
 const MOST_LINES_SEEN: usize = 1 << 14;
-
-#[derive(Default)]
-pub struct Assembly {
-    /// The bytes of all statements, in the order of the file.
-    pub code: Vec<u8>,
-    /// One for each line that gives bytes or is wrong.
-    pub statements: Vec<Statement>,
-    /// Kernel descriptions, and data outside the code's sections, which give no bytes here.
-    pub left_out: usize,
-}
-
-pub struct Statement {
-    /// Counted from 1.
-    pub line: usize,
-    pub is_instruction: bool,
-    /// Its place in the code.
-    pub result: Parsed<Range<usize>>,
-    pub notes: Option<Box<Notes>>,
-}
-
-/// What few statements have.
-pub struct Notes {
-    /// Unless it is `.text`.
-    pub section: Option<String>,
-    /// The address that a linker must put in place of the zeros.
-    pub relocation: Option<String>,
-}
 
 /// A statement's text, and where it stands.
 #[derive(Clone, Copy)]
@@ -189,7 +165,7 @@ impl<'t> Assembler<'_, 't> {
             self.seen.insert(text, start..code.len());
         }
         let section = self.sections.current().name;
-        self.add_statement(line, start, true, Notes::new(section, &Need::Nothing));
+        self.add_statement(line, start, true, Notes::new(section, None));
         true
     }
 
@@ -243,7 +219,7 @@ impl<'t> Assembler<'_, 't> {
             self.unfinished
                 .push((site, kind, self.assembly.statements.len()));
         }
-        let notes = Notes::new(site.section, &need);
+        let notes = Notes::new(site.section, need.relocation());
         self.add_statement(site.line, start, matches!(kind, Kind::Instruction), notes);
         Ok(())
     }
@@ -347,7 +323,7 @@ impl<'t> Assembler<'_, 't> {
             match (need, statement.result.clone()) {
                 (Ok(need), Ok(range)) if range.len() == bytes.len() => {
                     self.assembly.code[range].copy_from_slice(&bytes);
-                    statement.notes = Notes::new(site.section, &need);
+                    statement.notes = Notes::new(site.section, need.relocation());
                 }
                 (Err(reject), _) => statement.result = Err(reject),
                 _ => {
@@ -364,29 +340,19 @@ impl<'t> Assembler<'_, 't> {
 }
 
 impl<'t> Need<'t> {
+    fn relocation(&self) -> Option<&'t str> {
+        match self {
+            Need::Linker(address) => Some(address),
+            Need::Nothing | Need::LaterLine => None,
+        }
+    }
+
     fn of(site: &Site<'t>, view: &View<'_>) -> Need<'t> {
         match view.used.get() {
             None | Some((Base::Constant | Base::Distance, ..)) => Need::Nothing,
             Some((Base::Pending, ..)) => Need::LaterLine,
             Some((_, start, end)) => Need::Linker(site.text.slice(start..end).trim_end()),
         }
-    }
-}
-
-impl Notes {
-    #[inline]
-    fn new(section: &str, need: &Need<'_>) -> Option<Box<Notes>> {
-        let section = (section != DEFAULT_SECTION).then(|| section.to_owned());
-        let relocation = match need {
-            Need::Linker(address) => Some((*address).to_owned()),
-            _ => None,
-        };
-        (section.is_some() || relocation.is_some()).then(|| {
-            Box::new(Notes {
-                section,
-                relocation,
-            })
-        })
     }
 }
 
