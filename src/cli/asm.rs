@@ -10,7 +10,7 @@ use serde_json::json;
 use super::options::{Global, TargetOptions};
 use super::output::{Hex, push_byte_list};
 use super::{Output, Status};
-use crate::codec::Statement;
+use crate::codec::{Statement, source_lines};
 use crate::diagnostic::Diagnostic;
 use crate::input;
 
@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let bytes = input::read_bytes(&arguments.file)?;
     let source = input::decode(&bytes);
     let assembly = isa.assemble(&source);
-    let lines: LazyCell<Vec<&str>, _> = LazyCell::new(|| source.lines().collect());
+    let lines: LazyCell<Vec<&str>, _> = LazyCell::new(|| source_lines(&source).collect());
     let (mut instructions, mut errors) = (0, 0);
     for statement in &assembly.statements {
         let Statement { line, notes, .. } = statement;
@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
                 let diagnostic = Diagnostic {
                     file: arguments.file.display().to_string(),
                     line: *line,
-                    text: lines[line - 1].to_owned(),
+                    text: lines[line - 1].replace('\r', " "),
                     span: reject.at..reject.at,
                     message: reject.message.to_string(),
                 };

@@ -91,7 +91,7 @@ pub fn read_hex_text<E>(
                 1
             }
             [b'#' | b';', ..] | [b'/', b'/', ..] => {
-                memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+                memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
             }
             &[bracket @ (b'[' | b']'), ..] => {
                 let opens = bracket == b'[';

@@ -38,7 +38,7 @@ mod scope;
 mod symbols;
 mod tuples;
 
-pub use assembler::Statement;
+pub use assembler::{Statement, source_lines};
 pub use bundle::{Bundle, MAIN_CLAUSE};
 pub use contrast::Difference;
 pub use decode::DecodeError;

@@ -183,6 +183,7 @@ fn what_is_not_understood_is_never_passed_over_in_silence() {
 
 #[test]
 fn comments_case_and_line_ends_change_nothing() {
+    assert_same("; old Mac\rs_nop 1\rs_nop 2\r", "s_nop 1\ns_nop 2");
     assert_same(
         "\u{feff}# größe\r\n\tS_NOP 1 /* é\r\n */\t// x\r\n",
         "s_nop 1",

@@ -15,6 +15,7 @@ fn every_way_to_space_the_bytes_reads_the_same() {
     for input in [
         "\n0x01,0x00,0x80,0xbf",
         "\u{feff}# é\r\n[ 0x1 0X00\t0x80 , 0xBF ] // s_nop\r\n",
+        "\n# old Mac\r0x01,0x00,0x80,0xbf\r",
         "; one\n0x01,0x00,\n0x80,0xbf\n",
     ] {
         assert_eq!(disasm(input, &[], 0), expected, "{input}");

@@ -1,6 +1,15 @@
-//! Takes the comments out of a file, and leaves every other character in its place.
+//! Cuts a file into lines and takes out its comments, which leaves every other character in its place.
 
 use std::borrow::Cow;
+
+/// As in llvm-mc, a carriage return ends a line even with no line feed after it.
+pub fn source_lines(source: &str) -> impl Iterator<Item = &str> {
+    let (bytes, mut start) = (source.as_bytes(), 0);
+    let ends =
+        memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+    (ends.chain([source.len()]))
+        .map(move |end| &source[std::mem::replace(&mut start, end + 1)..end])
+}
 
 /// Blanks each `/* ... */`. Also gives the line of one that is never closed.
 pub fn without_block_comments(source: &str) -> (Cow<'_, str>, Option<usize>) {
@@ -16,7 +25,13 @@ pub fn without_block_comments(source: &str) -> (Cow<'_, str>, Option<usize>) {
                 let end = rest.find("*/");
                 open_since = open_since.filter(|_| end.is_none());
                 length = end.map_or(rest.len(), |end| end + 2);
-                let blank = |byte: u8| if byte == b'\n' { '\n' } else { ' ' };
+                let blank = |byte: u8| {
+                    if b"\r\n".contains(&byte) {
+                        byte as char
+                    } else {
+                        ' '
+                    }
+                };
                 blanked.extend(rest[..length].bytes().map(blank));
             } else if let Some(at) = comment_start(rest).filter(|&at| rest[at..].starts_with("/*"))
             {

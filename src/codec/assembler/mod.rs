@@ -23,6 +23,7 @@ use super::scanner::{Parsed, Reject, Scanner};
 use super::symbols::{Base, Sight, Symbols, Value, View};
 use assembly::Notes;
 pub use assembly::{Assembly, Statement};
+pub use comments::source_lines;
 use data::Data;
 use directive::Block;
 use sections::Sections;
@@ -96,11 +97,9 @@ impl Isa {
             padded,
             erratic: Vec::new(),
         };
-        let ends = || memchr::memchr_iter(b'\n', source.as_bytes());
-        assembler.assembly.statements.reserve(ends().count() + 1);
-        let mut start = 0;
-        for (line, end) in (1..).zip(ends().chain([source.len()])) {
-            let text = &source[std::mem::replace(&mut start, end + 1)..end];
+        let newlines = memchr::memchr_iter(b'\n', source.as_bytes()).count();
+        assembler.assembly.statements.reserve(newlines + 1);
+        for (line, text) in (1..).zip(source_lines(&source)) {
             if !assembler.read_lone_instruction(line, text) {
                 let result =
                     assembler.read_line(line, Scanner::new(comments::without_line_comment(text)));
