@@ -125,11 +125,12 @@ fn judge(vector: &Vector, waves: &[Wave]) -> VectorVerdict {
     {
         return VectorVerdict::Fault(format!("a jump to {:#x}, outside the code", lost.pc));
     }
-    match vector.mismatches(waves) {
-        mismatches if !mismatches.is_empty() && vector.tolerance.is_none() => {
-            VectorVerdict::Mismatch(mismatches)
-        }
-        mismatches if mismatches.is_empty() && vector.approx.is_empty() => VectorVerdict::Pass,
-        _ => VectorVerdict::Unsupported("floats are not compared approximately".into()),
+    let mismatches = vector.mismatches(waves);
+    let mut approximations = vector.approx.iter();
+    match approximations.find_map(|approx| approx.miss(waves, vector.lanes)) {
+        Some(miss) => VectorVerdict::Fault(miss),
+        None if mismatches.is_empty() => VectorVerdict::Pass,
+        None if vector.tolerance.is_none() => VectorVerdict::Mismatch(mismatches),
+        None => VectorVerdict::Unsupported("a `tolerance` is not applied".into()),
     }
 }

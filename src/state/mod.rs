@@ -1,5 +1,6 @@
 //! Concrete machine state, and execution vectors.
 
+mod approx;
 mod register;
 mod vector;
 

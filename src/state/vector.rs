@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::approx::Approx;
 use super::{Choices, EXEC, Register, Wave};
 
 /// The hardware's limit for a workgroup.
@@ -30,9 +31,9 @@ pub struct Vector {
     pub expect: Values,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub mask: Values,
-    /// Checks of floats, which no engine computes. They are kept so that they are not taken to hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub approx: Vec<serde_json::Value>,
+    pub approx: Vec<Approx>,
+    /// For float results, which no engine computes. A mismatch under it is not judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<serde_json::Value>,
 }
@@ -128,7 +129,9 @@ impl Vector {
                 return Err(format!("{wide} does not fit in `{register}`"));
             }
         }
-        Ok(())
+        self.approx
+            .iter()
+            .try_for_each(|approx| approx.validate(self.lanes))
     }
 
     pub fn expects_anything(&self) -> bool {

@@ -82,6 +82,48 @@ fn a_mask_hides_only_its_own_bits() {
 }
 
 #[test]
+fn a_float_is_held_to_its_bounds() {
+    let mut case = vector(
+        "v_mov_b32 v0, 0x3c007e00\nv_mov_b32 v1, -2.0",
+        json!({}),
+        json!({}),
+    );
+    let checks = [
+        (
+            json!({ "reg": "v1", "type": "f32", "min": "c0000001", "max": "c0000000" }),
+            0,
+        ),
+        (
+            json!({ "reg": "v1", "type": "f32", "min": "bfffffff", "max": "0" }),
+            1,
+        ),
+        (
+            json!({ "reg": "v0", "type": "f16hi", "min": "3c00", "max": "3c00" }),
+            0,
+        ),
+        (
+            json!({ "reg": "v0", "type": "f16lo", "min": "fc00", "max": "7c00" }),
+            1,
+        ),
+        (json!({ "reg": "v0", "type": "f16lo", "nan": true }), 0),
+        (json!({ "reg": "v0", "type": "f64", "nan": true }), 1),
+        (
+            json!({ "reg": "v0", "type": "f64", "min": "c000000100000000", "max": "c000000000000001" }),
+            0,
+        ),
+        (json!({ "reg": "v0", "type": "f32" }), 2),
+        (
+            json!({ "reg": "v0", "lane": 2, "type": "f32", "nan": true }),
+            2,
+        ),
+    ];
+    for (approx, code) in checks {
+        case["approx"] = json!([approx]);
+        assert_eq!(run("interp", &case).code, code, "{approx}");
+    }
+}
+
+#[test]
 fn what_is_not_modelled_is_unsupported_and_never_a_pass() {
     let programs = [
         "s_mov_b32 s1, ttmp0",
