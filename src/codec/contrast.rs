@@ -26,6 +26,32 @@ pub enum Difference<'a> {
     },
 }
 
+impl Difference<'_> {
+    /// Whether the same thing goes wrong in both, be it in other opcodes or forms.
+    pub fn is_like(&self, other: &Difference<'_>) -> bool {
+        use Difference::{Modifier, Opcode, Operand};
+        let is_constant = |classes: &Option<[OperandClass; 2]>| {
+            matches!(classes, Some([OperandClass::Constant { .. }, _]))
+        };
+        match (self, other) {
+            (Opcode(..), Opcode(..)) => true,
+            (Modifier { name, .. }, Modifier { name: other, .. }) => name == other,
+            (
+                Operand { slot, classes, .. },
+                Operand {
+                    slot: other,
+                    classes: others,
+                    ..
+                },
+            ) => {
+                slot.parameter == other.parameter
+                    && (classes == others || !is_constant(classes) && !is_constant(others))
+            }
+            _ => false,
+        }
+    }
+}
+
 #[derive(PartialEq)]
 enum Value {
     Nothing,
@@ -49,7 +75,10 @@ impl<'a> Inst<'a> {
                 return vec![Difference::Opcode(own.form, other.form)];
             }
             own.compare_operands(&other, &mut differences);
-            own.compare_modifiers(&other, &mut differences);
+            // `v_nop` does nothing in any lane.
+            if !(own.form.opcode.is_vector && own.form.signature.is_empty()) {
+                own.compare_modifiers(&other, &mut differences);
+            }
         }
         differences
     }

@@ -4,7 +4,7 @@
 //! for each operand. Each way in which another differs from it is a detail, which can be taken out
 //! alone. The details that a fault cannot do without are the class of its inputs.
 
-use super::field::{Field, Pattern, Words};
+use super::field::{Field, Pattern, Words, low_bits};
 use super::form::{Content, Form, Presence, Slot};
 use super::inst::Inst;
 use super::register_slot::{HALF_BIT, Half, RegisterSlot, is_set, is_vector};
@@ -26,7 +26,7 @@ pub struct Detail<'a> {
 
 pub enum Part<'a> {
     /// A modifier of the instruction or of a source, or an operand that is not a selector.
-    Setting(&'a str),
+    Setting(&'a str, &'a Slot),
     Selector(&'a Form, &'a Slot),
     /// Bits that mean nothing, with their field and its width if they have one.
     Unused(Option<(Name, u32)>),
@@ -66,19 +66,19 @@ impl Form {
 }
 
 impl<'a> Inst<'a> {
-    /// `fields` are the named fields of its format, widest first.
+    /// `fields` are the named fields of its format, narrowest first.
     pub fn details(&self, fields: &[(Name, Words)]) -> Vec<Detail<'a>> {
         let mut details = self.unused_bits(fields);
         for (half, offset, slot) in self.visible_slots() {
             let mut add = |part, undo| details.push(Detail { part, undo });
             let Some(register) = slot.register() else {
                 if let Some(undo) = self.first_allowed(half.plainer_values(slot)) {
-                    add(Part::Setting(half.form.name_of(slot)), undo);
+                    add(Part::Setting(half.form.name_of(slot), slot), undo);
                 }
                 continue;
             };
             for (name, undo) in half.source_modifiers(slot, register) {
-                add(Part::Setting(name), undo);
+                add(Part::Setting(name, slot), undo);
             }
             if let Some(undo) = self.first_allowed(half.plainer_selectors(slot, register, offset)) {
                 add(Part::Selector(half.form, slot), undo);
@@ -87,12 +87,12 @@ impl<'a> Inst<'a> {
         details
     }
 
-    /// `None` if that would mend an illegal instruction, or break a legal one.
+    /// `None` if that would make a legal instruction illegal.
     pub fn without(&self, detail: &Detail<'_>) -> Option<Inst<'a>> {
         self.changed(&detail.undo)
     }
 
-    /// With one slot a little plainer: a commoner kind of operand, or one bit nearer its default.
+    /// With one slot a little plainer: a commoner kind of operand, or fewer bits from its default.
     pub fn near_variants(&self) -> Vec<Inst<'a>> {
         let mut changes = Vec::new();
         for (half, offset, slot) in self.visible_slots() {
@@ -101,9 +101,12 @@ impl<'a> Inst<'a> {
                 continue;
             }
             let value = slot.field.get(&self.words);
-            let bits = (0..slot.field.width()).rev().map(|bit| 1 << bit);
-            let odd = bits.filter(|bit| (value ^ slot.default) & bit != 0);
-            changes.extend(odd.map(|bit| setting(&slot.field, value ^ bit)));
+            let odd = (value ^ slot.default) & low_bits(slot.field.width());
+            let bits = (0..u32::BITS)
+                .map(|bit| 1 << bit)
+                .filter(|bit| odd & bit != 0);
+            let nearer = bits.clone().chain(bits.rev().map(|bit| odd ^ bit));
+            changes.extend(nearer.map(|odd| setting(&slot.field, slot.default ^ odd)));
         }
         let variants = changes.iter().filter_map(|change| self.changed(change));
         variants.filter(|variant| variant != self).collect()
@@ -187,7 +190,8 @@ impl<'a> Inst<'a> {
 
     fn changed(&self, change: &Pattern) -> Option<Inst<'a>> {
         let changed = self.with_words(change.over(&self.words));
-        (changed.matches_forms() && changed.check() == self.check()).then_some(changed)
+        (changed.matches_forms() && (changed.check().is_ok() || self.check().is_err()))
+            .then_some(changed)
     }
 
     /// `None` also if the instruction is like that already.

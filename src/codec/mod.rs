@@ -15,6 +15,7 @@ mod expression;
 mod field;
 mod form;
 mod formula;
+mod graft;
 mod group;
 mod hex_text;
 mod inst;

@@ -16,6 +16,11 @@ pub struct Reject {
 }
 
 impl Reject {
+    /// The text could not be read, which is not to say that it is illegal.
+    pub fn is_about_syntax(&self) -> bool {
+        self.message.starts_with("expected") && !self.message.starts_with("expected a value")
+    }
+
     /// The name of the rule that the text breaks, if it could be read at all.
     pub fn rule(&self) -> Option<&str> {
         let (_, name) = self.message.strip_suffix(')')?.rsplit_once(" (")?;

@@ -8,15 +8,15 @@ use std::collections::BTreeSet;
 
 use super::illegal::UNDECODABLE;
 use super::interview::Interview;
+use super::naming::{extension, family, join, kin, stem, type_class, unit};
 use super::symptom::{Sign, Symptom, read};
-use crate::codec::{Difference, Form, Inst, Isa, OperandClass, Part, Slot, Words};
+use crate::codec::{Difference, Form, Inst, OperandClass, Part};
 use crate::finding::{Input, Severity};
 use crate::oracle::Reply;
-use crate::spec::{Kind, Type};
+use crate::spec::Type;
 
 /// An unused field this wide is a selector, which compilers fill in as they like.
 const SELECTOR_BITS: u32 = 7;
-const LACKED: &str = "the oracle lacks this opcode";
 
 #[derive(Clone, Debug)]
 pub struct Cause {
@@ -36,247 +36,99 @@ impl Cause {
             severity,
         }
     }
-}
 
-/// The details that a shrunk input has left.
-#[derive(Default)]
-struct Needs {
-    settings: BTreeSet<String>,
-    registers: BTreeSet<String>,
-    /// The kind of each, and the type of its operand.
-    constants: BTreeSet<(String, String)>,
-    unused: BTreeSet<String>,
-    has_unused_selector: bool,
-}
+    /// Adds to the title what is true of this example, and need not be of every one.
+    pub fn such_as(mut self, example: &str) -> Cause {
+        if !example.is_empty() && !self.title.contains(example) {
+            self.title = format!("{} ({example})", self.title);
+        }
+        self
+    }
 
-/// Other inputs that [`explain`] needs the replies to: the opcode at its plainest, in each form.
-pub fn witnesses(isa: &Isa, sign: &Sign<'_>) -> Vec<Input> {
-    let inst = read(isa, &sign.input).filter(|_| matches!(sign.symptom, Symptom::Refused));
-    let Some(inst) = inst else {
-        return Vec::new();
-    };
-    let (forms, _) = isa.forms_named(&inst.form.opcode.mnemonic);
-    let others = forms.filter(|form| !form.is_half());
-    let plain = others.filter_map(|form| form.plain(None));
-    let both = |inst: Inst<'_>| [Input::Text(inst.to_string()), Input::Bytes(inst.bytes())];
-    plain.flat_map(both).collect()
+    /// A hang has the key of a crash, since builds differ in which of the two they do.
+    pub fn worded_for(mut self, reply: &Reply) -> Cause {
+        if *reply == Reply::TimedOut {
+            self.title = self.title.replacen("crashes", "hangs", 1);
+        }
+        self
+    }
 }
 
 /// Fails with the reason why there is nothing to report.
 pub fn explain<'a>(interview: &Interview<'a>, sign: &Sign<'a>) -> Result<Cause, &'static str> {
-    if let Symptom::Settled(cause) | Symptom::Fatal(cause) = &sign.symptom {
-        return Ok(cause.clone());
-    }
-    let inst = read(interview.isa, &sign.input).expect("the input is legal");
-    let (needs, family) = (Needs::of(interview, &inst), family(inst.form));
-    let cause = |severity, field: &str, what: &str| {
-        let key = format!("{family}: {what}{}", needs.describe(" with "));
-        Cause::new(severity, field, key)
-    };
-    Ok(match &sign.symptom {
-        Symptom::Settled(cause) | Symptom::Fatal(cause) => cause.clone(),
-        Symptom::Crashed => {
-            let mut cause = cause(Severity::High, &needs.describe(""), "crashes");
-            if *interview.reply(&sign.input) == Reply::TimedOut {
-                cause.title = cause.key.replacen("crashes", "hangs", 1);
-            }
-            cause
-        }
-        Symptom::Refused | Symptom::TextRefused => refusal(interview, sign, &inst, &needs)?,
-        Symptom::Changed(differences) => change(interview, &inst, differences, needs),
-        Symptom::Corrupted(rule) if rule == UNDECODABLE && needs.is_empty() => {
-            wrong_opcode(interview.isa, inst.form, inst.form)
-        }
-        Symptom::Corrupted(rule) => match needs.constants.first() {
-            Some((kind, ty)) if kind.starts_with("inline") => {
-                changed_constant(Severity::Medium, kind, ty, "literal", "")
-            }
-            _ if !needs.unused.is_empty() => return Err("it prints bits that mean nothing"),
-            _ if rule == "register-count" => {
-                let key = format!("{family}: prints a tuple of the wrong size ({rule})");
-                let mut cause = Cause::new(Severity::High, rule, key);
-                cause.key += &needs.describe(" with ");
-                cause.title = cause.key.clone();
-                cause
-            }
-            _ => cause(
-                Severity::High,
-                rule,
-                &format!("turns legal code illegal ({rule})"),
-            ),
-        },
-        Symptom::WrongLength => cause(Severity::High, "length", "has the wrong length"),
-        Symptom::Reencoded { has_grown } => {
-            let kinds = needs.constants.iter().map(|(kind, _)| kind.clone());
-            let kind = kinds.max().unwrap_or_else(|| "literal".to_owned());
-            let change = if *has_grown { "longer" } else { "shorter" };
-            let settings = join(" with ", needs.settings.iter().map(|name| kin(name)));
-            let key = format!("a {kind} keeps its value and gets {change}{settings}");
-            Cause::new(Severity::Low, "literal", key)
-        }
-    })
-}
-
-fn refusal<'a>(
-    interview: &Interview<'a>,
-    sign: &Sign<'a>,
-    inst: &Inst<'a>,
-    needs: &Needs,
-) -> Result<Cause, &'static str> {
-    let family = family(inst.form);
-    if !needs.unused.is_empty() {
-        if !needs.has_unused_selector || matches!(sign.symptom, Symptom::TextRefused) {
-            return Err("the oracle is strict about bits that mean nothing");
-        }
-        let fields = join("", needs.unused.iter());
-        let key = format!("{family}: refuses a value in the unused field {fields}");
-        return Ok(Cause::new(Severity::Low, &fields, key));
-    }
-    if needs.is_empty() && matches!(sign.symptom, Symptom::Refused) {
-        let witnesses = witnesses(interview.isa, sign);
-        let is_taken = |input: &Input| interview.answer(input).is_some();
-        if !witnesses.iter().any(is_taken) {
-            return Err(LACKED);
-        }
-        let name = inst.form.name.trim_end_matches(char::is_numeric);
-        let key = format!("refuses the {name} form of an opcode that it has");
-        return Ok(Cause::new(Severity::Medium, name, key));
-    }
-    // Which operands an opcode takes does not depend on its form.
-    let place = if needs.settings.is_empty() && !inst.form.is_half() {
-        unit(inst.form)
-    } else {
-        family
-    };
-    let key = format!("{place}: refuses legal code{}", needs.describe(" with "));
-    let mut cause = Cause::new(Severity::Medium, &needs.describe(""), key);
-    match inst.form.ports.first() {
-        Some(_) if needs.settings.is_empty() => cause.title += " (VGPR banks)",
-        _ if matches!(sign.symptom, Symptom::TextRefused) => cause.title += ", as it prints it",
-        _ => {}
-    }
-    Ok(cause)
-}
-
-fn change<'a>(
-    interview: &Interview<'a>,
-    inst: &Inst<'a>,
-    differences: &[Difference<'a>],
-    mut needs: Needs,
-) -> Cause {
-    let (mut fields, mut names) = (BTreeSet::new(), BTreeSet::new());
-    let (mut is_dropped, mut is_invented) = (true, true);
-    for difference in differences {
-        match difference {
-            Difference::Opcode(own, theirs) => return wrong_opcode(interview.isa, own, theirs),
-            Difference::Operand {
-                classes: Some([OperandClass::Constant { kind, ty }, theirs]),
-                is_uncertain,
-                ..
-            } if differences.len() == 1 => {
-                let (OperandClass::Constant { kind: new, .. } | OperandClass::Register(new)) =
-                    theirs;
-                let severity = if *is_uncertain {
-                    Severity::Medium
-                } else {
-                    Severity::High
-                };
-                let settings = join(" with ", needs.settings.iter().map(|name| kin(name)));
-                return changed_constant(severity, kind, &type_class(*ty), new, &settings);
-            }
-            Difference::Operand { form, slot, .. } => {
-                let name = form.name_of(slot).to_string();
-                let field = field_of(interview, form, slot).unwrap_or_else(|| name.clone());
-                needs.settings.remove(&name);
-                names.insert(if field == name {
-                    name
-                } else {
-                    format!("{field} ({name})")
-                });
-                fields.insert(field);
-                (is_dropped, is_invented) = (false, false);
-            }
-            Difference::Modifier { name, is_given } => {
-                needs.settings.remove(*name);
-                names.insert((*name).to_owned());
-                fields.insert((*name).to_owned());
-                is_dropped &= !is_given[1];
-                is_invented &= !is_given[0];
-            }
-        }
-    }
-    // A field that is read from the wrong bits is also written to them.
-    if is_invented {
-        needs.unused.clear();
-    }
-    needs.registers.remove("vgpr");
-    needs.registers.remove("sgpr");
-    let (family, context) = (family(inst.form), needs.describe(" with "));
-    let verb = if is_dropped { "drops" } else { "changes" };
-    Cause {
-        key: format!("{family}: {}{context}", join("", fields.iter())),
-        title: format!("{family}: {verb} {}{context}", join("", names.iter())),
-        field: join("", fields.iter()),
-        severity: Severity::High,
+    let case = || Shrunk::new(interview, &sign.input);
+    match &sign.symptom {
+        Symptom::Settled(cause) | Symptom::Fatal(cause) => Ok(cause.clone()),
+        Symptom::Crashed => Ok(case()
+            .high("crashes")
+            .worded_for(interview.reply(&sign.input))),
+        Symptom::Refused => case().refusal(),
+        Symptom::TextRefused => case().refusal_of_own_text(),
+        Symptom::Changed(differences) => Ok(case().change(differences)),
+        Symptom::Corrupted(rule) => case().corruption(rule),
+        Symptom::WrongLength => Ok(case().high("has the wrong length")),
+        Symptom::Reencoded { has_grown } => Ok(case().reencoding(*has_grown)),
     }
 }
 
-/// What a constant is worth depends on its operand's type, and not on the format.
-fn changed_constant(severity: Severity, kind: &str, ty: &str, new: &str, context: &str) -> Cause {
-    let [kind, new] = [kind, new].map(|kind| kind.trim_start_matches("forced "));
-    let key = format!("the value of a constant changes on {ty}: {kind} to {new}{context}");
-    Cause::new(severity, kind, key)
+/// A legal input, and the details that it has left.
+struct Shrunk<'i, 'a> {
+    interview: &'i Interview<'a>,
+    input: &'i Input,
+    inst: Inst<'a>,
+    settings: BTreeSet<&'a str>,
+    registers: BTreeSet<String>,
+    constants: Vec<(String, Type)>,
+    unused: BTreeSet<String>,
+    has_unused_selector: bool,
+    /// The fields that hold them all.
+    fields: BTreeSet<String>,
 }
 
-fn wrong_opcode(isa: &Isa, own: &Form, theirs: &Form) -> Cause {
-    let [own, theirs] = [own, theirs].map(|form| isa.spec().family_of(form.opcode.declaration));
-    let key = format!("has the wrong opcode for {}", own.min(theirs));
-    Cause::new(Severity::High, "opcode", key)
-}
-
-/// The format's name for the bits of a slot.
-fn field_of(interview: &Interview<'_>, form: &Form, slot: &Slot) -> Option<String> {
-    let mut mask = Words::default();
-    slot.field.mark(&mut mask);
-    let fields = interview.fields(form);
-    let is_inside = |field: &Words| {
-        *field != Words::default()
-            && field
-                .iter()
-                .zip(&mask)
-                .all(|(field, mask)| field & !mask == 0)
-    };
-    let (name, _) = fields.iter().find(|(_, field)| is_inside(field))?;
-    Some(name.to_string())
-}
-
-impl Needs {
-    fn of<'a>(interview: &Interview<'a>, inst: &Inst<'a>) -> Needs {
-        let mut needs = Needs::default();
-        for detail in interview.details(inst) {
-            match detail.part {
-                Part::Setting(name) => _ = needs.settings.insert(name.to_owned()),
-                Part::Selector(form, slot) => match inst.operand_class(form, slot) {
-                    OperandClass::Register(kind) => _ = needs.registers.insert(kind),
-                    OperandClass::Constant { kind, ty } => {
-                        needs.constants.insert((kind, type_class(ty)));
+impl<'i, 'a> Shrunk<'i, 'a> {
+    fn new(interview: &'i Interview<'a>, input: &'i Input) -> Self {
+        let inst = read(interview.isa, input).expect("the input is legal");
+        let mut case = Shrunk {
+            interview,
+            input,
+            inst,
+            settings: BTreeSet::new(),
+            registers: BTreeSet::new(),
+            constants: Vec::new(),
+            unused: BTreeSet::new(),
+            has_unused_selector: false,
+            fields: BTreeSet::new(),
+        };
+        for detail in interview.details(&inst) {
+            let field = match detail.part {
+                Part::Setting(name, _) => {
+                    case.settings.insert(name);
+                    name.to_owned()
+                }
+                Part::Selector(form, slot) => {
+                    match inst.operand_class(form, slot) {
+                        OperandClass::Register(kind) => _ = case.registers.insert(kind),
+                        OperandClass::Constant { kind, ty } => case.constants.push((kind, ty)),
                     }
-                },
+                    interview.field_of(form, slot)
+                }
                 Part::Unused(field) => {
                     let (name, width) = field.unwrap_or(("bits".into(), 0));
-                    needs.has_unused_selector |= width >= SELECTOR_BITS;
-                    needs.unused.insert(stem(&name));
+                    case.has_unused_selector |= width >= SELECTOR_BITS;
+                    case.unused.insert(stem(&name));
+                    name.to_string()
                 }
-            }
+            };
+            case.fields.insert(field);
         }
-        needs
+        // The halves of a pair push each other out of their plain registers.
+        if inst.form.is_half() && case.needs().len() > 1 {
+            case.registers.remove("vgpr");
+        }
+        case
     }
 
-    fn is_empty(&self) -> bool {
-        self.describe("").is_empty()
-    }
-
-    fn describe(&self, lead: &str) -> String {
+    fn needs(&self) -> BTreeSet<String> {
         let settings = self.settings.iter().map(|name| kin(name).to_owned());
         let registers = self.registers.iter().map(|kind| match kind.as_str() {
             "vgpr" | "agpr" => "certain vector registers".to_owned(),
@@ -284,65 +136,182 @@ impl Needs {
         });
         let constants = self.constants.iter().map(|(kind, _)| kind.clone());
         let unused = self.unused.iter().map(|name| format!("unused {name} set"));
-        join(
-            lead,
-            settings.chain(registers).chain(constants).chain(unused),
-        )
+        settings
+            .chain(registers)
+            .chain(constants)
+            .chain(unused)
+            .collect()
     }
-}
 
-/// Sorted, and each once. Empty, without even the lead, if there are none.
-fn join(lead: &str, items: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let items: BTreeSet<String> = items.map(|item| item.as_ref().to_owned()).collect();
-    let lead = if items.is_empty() { "" } else { lead };
-    lead.to_owned() + &Vec::from_iter(items).join(" and ")
-}
-
-/// Formats that tools describe together, and so get wrong together.
-pub fn family(form: &Form) -> &str {
-    let (name, encoding) = (form.name.as_str(), form.opcode.encoding.as_str());
-    let prefixed = ["vop3p", "vop3", "vopd", "sop"].into_iter();
-    match prefixed.clone().find(|prefix| name.starts_with(prefix)) {
-        Some(prefix) => prefix,
-        None if name.contains("sdwa") => "sdwa",
-        None if name.contains("dpp") => "dpp",
-        None => match encoding {
-            "vop1" | "vop2" | "vopc" => "vop1/vop2/vopc",
-            "flat" | "global" | "scratch" => "flat",
-            "mubuf" | "mtbuf" => "buffer",
-            other => other,
-        },
+    fn cause(&self, severity: Severity, key: String) -> Cause {
+        let fields = join("", &self.fields);
+        Cause::new(severity, &fields, key).such_as(&fields)
     }
-}
 
-/// The same, with the vector ALU's formats as one.
-pub fn unit(form: &Form) -> &str {
-    if form.opcode.encoding.starts_with("vop") {
-        return "valu";
+    fn high(&self, what: &str) -> Cause {
+        let (family, needs) = (family(self.inst.form), join(" with ", self.needs()));
+        self.cause(Severity::High, format!("{family}: {what}{needs}"))
     }
-    family(form)
-}
 
-/// Modifiers that an operand has all or none of.
-pub fn kin(modifier: &str) -> &str {
-    match modifier {
-        "neg" | "abs" => "neg/abs",
-        "neg_lo" | "neg_hi" => "neg_lo/neg_hi",
-        "op_sel" | "op_sel_hi" | ".h" => "op_sel",
-        "mul" | "div" => "omod",
-        other => other,
+    /// Where the fault is, and whether that is all of a family. What an opcode takes does not
+    /// depend on its form, unless the input could not lose an extension.
+    fn place(&self) -> (String, bool) {
+        let form = self.inst.form;
+        if self.interview.is_general(&self.inst, self.input) {
+            return (family(form).to_owned(), true);
+        }
+        let place = extension(form).unwrap_or(unit(form));
+        (format!("{place}, some opcodes"), false)
     }
-}
 
-/// `src` for `src2`, and `vsrc` for `vsrc1`.
-pub fn stem(name: &str) -> String {
-    name.replace(char::is_numeric, "")
-}
-
-/// Signs matter only where a literal is widened.
-fn type_class(mut ty: Type) -> String {
-    if ty.kind == Kind::Signed && ty.element_bits < 64 {
-        ty.kind = Kind::Unsigned;
+    fn refusal(&self) -> Result<Cause, &'static str> {
+        let form = self.inst.form;
+        if self.has_unused_selector {
+            let place = match form.signature.is_empty() {
+                true => "an opcode with no operands",
+                false => extension(form).map_or(family(form), |_| unit(form)),
+            };
+            let key = format!("{place}: refuses a value in an unused field");
+            return Ok(self.cause(Severity::Low, key));
+        }
+        if !self.unused.is_empty() {
+            return Err("the oracle is strict about bits that mean nothing");
+        }
+        if !self.fields.is_empty() {
+            return Ok(self.refused_details());
+        }
+        if self.interview.lacks_opcode(&self.inst) {
+            return Err("the oracle lacks this opcode");
+        }
+        let name = extension(form).unwrap_or(form.name.trim_end_matches(char::is_numeric));
+        let key = format!(
+            "{}: refuses the {name} form of an opcode that it has",
+            unit(form)
+        );
+        Ok(Cause::new(Severity::Medium, &form.name, key).such_as(&form.name))
     }
-    ty.to_string()
+
+    fn refusal_of_own_text(&self) -> Result<Cause, &'static str> {
+        if !self.unused.is_empty() {
+            return Err("the oracle prints bits that mean nothing");
+        }
+        let answer = self.interview.answer(self.input);
+        if answer.is_some_and(|answer| answer.text.contains("lit(")) {
+            let key = "prints a forced literal that its assembler refuses".to_owned();
+            return Ok(Cause::new(Severity::Medium, "literal", key).such_as("lit()"));
+        }
+        let mut cause = self.refused_details();
+        cause.title += ", as it prints it";
+        Ok(cause)
+    }
+
+    fn refused_details(&self) -> Cause {
+        let ((place, _), needs) = (self.place(), join(" with ", self.needs()));
+        let cause = self.cause(
+            Severity::Medium,
+            format!("{place}: refuses legal code{needs}"),
+        );
+        let is_about_banks =
+            self.inst.form.is_half() && self.registers.contains("repeated register");
+        cause.such_as(if is_about_banks { "VGPR banks" } else { "" })
+    }
+
+    fn change(mut self, differences: &[Difference<'a>]) -> Cause {
+        let (mut fields, mut names) = (BTreeSet::new(), BTreeSet::new());
+        let (mut is_dropped, mut is_invented) = (true, true);
+        for difference in differences {
+            match difference {
+                Difference::Opcode(own, theirs) => return self.wrong_opcode(own, theirs),
+                Difference::Operand {
+                    classes: Some([OperandClass::Constant { kind, ty }, theirs]),
+                    is_uncertain,
+                    ..
+                } if differences.len() == 1 && !self.constants.is_empty() => {
+                    let (OperandClass::Constant { kind: new, .. } | OperandClass::Register(new)) =
+                        theirs;
+                    let severity = if *is_uncertain {
+                        Severity::Medium
+                    } else {
+                        Severity::High
+                    };
+                    return self.changed_constant(severity, kind, *ty, new);
+                }
+                Difference::Operand { form, slot, .. } => {
+                    let (field, name) = (self.interview.field_of(form, slot), form.name_of(slot));
+                    self.settings.remove(name.as_str());
+                    names.insert(name.to_string());
+                    fields.insert(field);
+                    (is_dropped, is_invented) = (false, false);
+                }
+                Difference::Modifier { name, is_given } => {
+                    self.settings.remove(*name);
+                    fields.insert((*name).to_owned());
+                    is_dropped &= !is_given[1];
+                    is_invented &= !is_given[0];
+                }
+            }
+        }
+        // A field that is read from the wrong bits is also written to them.
+        if is_invented {
+            self.unused.clear();
+        }
+        self.registers.retain(|kind| !kind.ends_with("gpr"));
+        let ((place, is_general), needs) = (self.place(), join(" with ", self.needs()));
+        let exact = join("", &fields);
+        let loose = join("", fields.iter().map(|field| kin(field)));
+        let key = format!(
+            "{place}: {}{needs}",
+            if is_general { &exact } else { &loose }
+        );
+        let verb = if is_dropped { "drops" } else { "changes" };
+        let mut cause = Cause::new(Severity::High, &exact, key);
+        cause.title = format!("{place}: {verb} {exact}{needs}");
+        cause.such_as(&join("", names))
+    }
+
+    /// What a constant is worth depends on its operand's type, and for a packed one on the encoding.
+    fn changed_constant(&self, severity: Severity, kind: &str, ty: Type, new: &str) -> Cause {
+        let [kind, new] = [kind, new].map(|kind| kind.trim_start_matches("forced "));
+        let encoding = (ty.elements > 1).then_some(&self.inst.form.opcode.encoding);
+        let (ty, encoding) = (type_class(ty), join(" in ", encoding));
+        let key = format!("changes the value of a constant on {ty}{encoding}: {kind} to {new}");
+        self.cause(severity, key)
+    }
+
+    fn wrong_opcode(&self, own: &Form, theirs: &Form) -> Cause {
+        let spec = self.interview.isa.spec();
+        let [own, theirs] = [own, theirs].map(|form| spec.family_of(form.opcode.declaration));
+        let key = match self.place() {
+            (family, true) => format!("{family}: has the wrong opcodes"),
+            _ => format!("has the wrong opcode for {}", own.min(theirs)),
+        };
+        Cause::new(Severity::High, "opcode", key)
+    }
+
+    fn corruption(&self, rule: &str) -> Result<Cause, &'static str> {
+        let form = self.inst.form;
+        let mut cause = match self.constants.first() {
+            _ if !self.unused.is_empty() => return Err("the oracle prints bits that mean nothing"),
+            _ if rule == UNDECODABLE && self.fields.is_empty() => {
+                return Ok(self.wrong_opcode(form, form));
+            }
+            // It has made a literal of it, where the form has none.
+            Some((kind, ty)) if kind == "inline float" => {
+                return Ok(self.changed_constant(Severity::Medium, kind, *ty, "literal"));
+            }
+            _ if rule == "register-count" => self.high("prints a wrong register count"),
+            _ => self.high(&format!("turns legal code into code that breaks {rule}")),
+        };
+        cause.field = rule.to_owned();
+        Ok(cause)
+    }
+
+    fn reencoding(&self, has_grown: bool) -> Cause {
+        let kinds = self.constants.iter().map(|(kind, _)| kind.as_str());
+        let kind = kinds.max().unwrap_or("literal");
+        let change = if has_grown { "lengthens" } else { "shortens" };
+        let settings = join(" with ", self.settings.iter().map(|name| kin(name)));
+        let key = format!("{change} an instruction and keeps the value of its {kind}{settings}");
+        Cause::new(Severity::Low, "literal", key)
+    }
 }

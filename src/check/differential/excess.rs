@@ -27,7 +27,7 @@ pub fn edits(text: &str) -> Vec<Edit> {
         unwrapped.extend(unwrappings(piece).into_iter().map(|(name, bare)| Edit {
             text: with_piece(text, range, &bare),
             name: name.to_owned(),
-            asks_nothing: name == ".l",
+            asks_nothing: matches!(name, ".l" | "lit" | "lit64"),
         }));
         let is_operand =
             text[..range.start].trim_end().ends_with(',') || text[range.end..].starts_with(',');

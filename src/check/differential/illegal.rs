@@ -1,16 +1,19 @@
 //! The causes for inputs that the spec refuses and the oracle does not: one for each rule.
 
-use super::cause::{Cause, family, kin, stem, unit};
-use super::excess;
+use super::cause::Cause;
+use super::excess::{self, Edit};
 use super::interview::Interview;
+use super::naming::{extension, family, kin, stem, unit};
 use super::symptom::{Observation, Symptom};
 use crate::codec::{
-    DecodeError, Form, Inst, Isa, MAIN_CLAUSE, OperandClass, Reject, Violation, keyword, pieces,
+    DecodeError, Difference, Form, Inst, MAIN_CLAUSE, OperandClass, Reject, Violation, keyword,
+    pieces,
 };
 use crate::finding::{Input, Severity};
-use crate::oracle::{Answer, Reply};
+use crate::oracle::Answer;
 
 const TRUNCATED: &str = "truncated";
+const MISSING_WORDS: &str = "a truncated instruction or a missing literal";
 pub const UNDECODABLE: &str = "opcode";
 
 pub fn broken_rule<'a>(error: &DecodeError<'a>) -> &'a str {
@@ -21,243 +24,327 @@ pub fn broken_rule<'a>(error: &DecodeError<'a>) -> &'a str {
     }
 }
 
-/// The key of the finding that an illegal input becomes if it ends an oracle. How it ends is left
-/// out, since that differs between builds.
-fn crash_cause(isa: &Isa, input: &Input) -> Option<String> {
-    let what = match input {
-        Input::Text(text) => {
-            let reject = isa.parse(text).err()?;
-            match excess::find(isa, text) {
-                Some((edit, _)) => format!("text with a stray {}", edit.name),
-                None => format!("illegal text ({})", complaint(&reject)),
-            }
-        }
-        Input::Bytes(bytes) => match isa.decode_in(MAIN_CLAUSE, bytes).err()? {
-            DecodeError::Truncated { .. } => "a truncated instruction or literal".to_owned(),
-            DecodeError::Undecodable { .. } => "bytes that are no instruction".to_owned(),
-            DecodeError::Illegal { inst, violation } => {
-                let culprit = culprit(&inst).map(|culprit| format!(" {culprit}"));
-                let (family, rule) = (family(inst.form), violation.rule);
-                format!("illegal {family} ({rule}{})", culprit.unwrap_or_default())
-            }
-        },
-    };
-    Some(format!("crashes on {what}"))
+/// What is out of place in an illegal instruction, beyond the rule that it breaks.
+enum Culprit {
+    /// The rule is about several fields.
+    Whole,
+    /// A field with a reserved value.
+    Value(String),
+    /// A selector that the target does not have.
+    Reserved,
+    Literal(String),
+    Operand {
+        is_scalar: bool,
+    },
 }
 
-pub fn crash(interview: &Interview<'_>, input: &Input) -> Cause {
-    let key = crash_cause(interview.isa, input).expect("the input is illegal");
-    let mut cause = Cause::new(Severity::High, &key["crashes on ".len()..], key.clone());
-    if *interview.reply(input) == Reply::TimedOut {
-        cause.title = key.replacen("crashes", "hangs", 1);
+impl<'a> Interview<'a> {
+    /// How the oracle ends is left out of the key, since that differs between builds.
+    pub fn crash_on_illegal(&self, input: &Input) -> Cause {
+        let crash = |field: &str, what: &str| {
+            Cause::new(Severity::High, field, format!("crashes on {what}"))
+        };
+        let cause = match input {
+            Input::Text(text) => {
+                let reject = self.isa.parse(text).expect_err("the text is illegal");
+                let name = excess::find(self.isa, text).map(|(edit, _)| edit.name);
+                let name = name.unwrap_or_else(|| complaint(&reject));
+                crash(&name, &format!("illegal text ({name})"))
+            }
+            Input::Bytes(bytes) => match self.decode_error(bytes) {
+                DecodeError::Truncated { .. } => crash(TRUNCATED, MISSING_WORDS),
+                DecodeError::Undecodable { .. } => {
+                    crash(UNDECODABLE, "bytes that are no instruction")
+                }
+                // A long format that takes no literal ends where that would start.
+                DecodeError::Illegal { inst, .. }
+                    if inst.form.words > 1 && matches!(Culprit::of(&inst), Culprit::Literal(_)) =>
+                {
+                    crash(TRUNCATED, MISSING_WORDS)
+                }
+                DecodeError::Illegal { inst, violation } => {
+                    let (family, what) =
+                        (family(inst.form), Culprit::of(&inst).describe(violation));
+                    self.naming_field(
+                        &inst,
+                        crash(violation.rule, &format!("{family} with {what}")),
+                    )
+                }
+            },
+        };
+        cause.worded_for(self.reply(input))
     }
-    if let Some(inst) = super::symptom::read(interview.isa, input)
-        && let Some((form, slot)) = inst.illegal_slot()
-    {
-        cause.field = form.name_of(slot).to_string();
-        cause.title += &format!(": {}", cause.field);
+
+    pub fn accepted_text(&self, text: &str, answer: &Answer) -> Observation<'a> {
+        if answer.has_fixup {
+            return Observation::benign("the oracle takes a word for a symbol");
+        }
+        let (input, mnemonic) = (Input::Text(text.to_owned()), keyword(text.trim_start()));
+        let reject = self.isa.parse(text).expect_err("the text is illegal");
+        let theirs = self.isa.decode_in(MAIN_CLAUSE, &answer.bytes);
+        let cause = match (theirs, self.form_called(mnemonic)) {
+            (Ok(_), None) => return Observation::benign("the oracle has another name for it"),
+            (Ok(theirs), Some(_)) => match self.misread(text, &reject, &theirs) {
+                Ok(cause) => cause,
+                Err(observation) => return observation,
+            },
+            (Err(DecodeError::Illegal { inst, violation }), _) => {
+                let culprit = Culprit::of(&inst);
+                let key = match culprit {
+                    Culprit::Reserved => foreign_register("assembles", text, &reject),
+                    Culprit::Whole => format!("assembles {}", culprit.describe(violation)),
+                    _ => format!(
+                        "{}: assembles {}",
+                        unit(inst.form),
+                        culprit.describe(violation)
+                    ),
+                };
+                self.breach(&inst, violation, key)
+            }
+            (Err(_), Some(form)) => foreign_form("assembles", form, keyword(&answer.text)),
+            (Err(_), None) => return self.foreign_opcode(&input, mnemonic),
+        };
+        Observation::of(&input, Symptom::Settled(cause))
     }
-    cause
+
+    pub fn decoded_bytes(&self, bytes: &[u8], answer: &Answer) -> Observation<'a> {
+        let (input, text) = (
+            Input::Bytes(bytes.to_vec()),
+            Input::Text(answer.text.clone()),
+        );
+        let (printed, mnemonic) = (self.isa.parse(&answer.text), keyword(&answer.text));
+        // If its assembler goes along with this, the two share a table, and the fault is one.
+        let again = self.answer(&text);
+        if again.is_some_and(|again| printed.is_err() || bytes.starts_with(&again.bytes))
+            && let Observation::Sign(sign) = self.observe(&text)
+        {
+            return Observation::Sign(sign);
+        }
+        let cause = match (self.decode_error(bytes), printed) {
+            (DecodeError::Illegal { inst, violation }, printed) => {
+                let culprit = Culprit::of(&inst);
+                let is_tuple =
+                    [Violation::ALIGNMENT, Violation::REGISTER_RANGE].contains(&violation);
+                let what = culprit.describe(violation);
+                let key = match (culprit, printed) {
+                    (Culprit::Operand { is_scalar: true }, _) if is_tuple => {
+                        return Observation::benign("the oracle rounds a misaligned tuple down");
+                    }
+                    (Culprit::Reserved, Err(reject)) => {
+                        foreign_register("decodes", &answer.text, &reject)
+                    }
+                    (_, Err(_)) => format!("decodes {what}"),
+                    (culprit, Ok(_)) => {
+                        let what = culprit.unless_short_literal().describe(violation);
+                        format!("{}: prints {what} as legal code", family(inst.form))
+                    }
+                };
+                self.breach(&inst, violation, key)
+            }
+            (DecodeError::Truncated { .. }, _) => {
+                let key = "decodes a truncated instruction".to_owned();
+                Cause::new(Severity::Medium, TRUNCATED, key)
+            }
+            (DecodeError::Undecodable { .. }, Ok(printed)) => {
+                let key = format!(
+                    "{}: prints bytes that are no instruction as legal code",
+                    unit(printed.form)
+                );
+                Cause::new(Severity::Medium, UNDECODABLE, key)
+            }
+            (DecodeError::Undecodable { .. }, Err(_)) => match self.form_called(mnemonic) {
+                Some(form) => foreign_form("decodes", form, mnemonic),
+                None => return self.foreign_opcode(&input, mnemonic),
+            },
+        };
+        Observation::of(&input, Symptom::Settled(cause))
+    }
+
+    /// The oracle has made the legal instruction `theirs` of illegal text.
+    fn misread(
+        &self,
+        text: &str,
+        reject: &Reject,
+        theirs: &Inst<'a>,
+    ) -> Result<Cause, Observation<'a>> {
+        if reject.is_about_syntax() {
+            return Err(Observation::unsupported(format!(
+                "the spec cannot read this: {reject}"
+            )));
+        }
+        if let Some((edit, own)) = excess::find(self.isa, text) {
+            let differences = own.differences(theirs);
+            let is_constant = |difference: &Difference<'_>| {
+                matches!(
+                    difference,
+                    Difference::Operand {
+                        classes: Some([OperandClass::Constant { .. }, _]),
+                        ..
+                    }
+                )
+            };
+            match &differences[..] {
+                [] if edit.asks_nothing => {
+                    return Err(Observation::benign("the extra modifier asks for nothing"));
+                }
+                [only] if kin(&edit.name) == kin("neg") && is_constant(only) => {
+                    return Err(Observation::benign(
+                        "the oracle folds a sign into a constant",
+                    ));
+                }
+                _ if edit.asks_nothing => {}
+                _ => return Ok(stray_modifier(&edit, reject, &own, theirs)),
+            }
+        }
+        let (unit, complaint) = (unit(theirs.form), complaint(reject));
+        let key = format!("{unit}: assembles illegal text as other code: {complaint}");
+        let cause = Cause::new(Severity::Medium, &complaint, key);
+        Ok(cause.such_as(piece_at(text, reject.at)))
+    }
+
+    /// One of another target is a fault. Of any other, the spec cannot say.
+    fn foreign_opcode(&self, input: &Input, mnemonic: &str) -> Observation<'a> {
+        let suffixes = ["_sdwa", "_dpp", "_e32", "_e64"];
+        let bare = suffixes
+            .iter()
+            .fold(mnemonic, |name, suffix| name.trim_end_matches(suffix));
+        if !self
+            .isa
+            .spec()
+            .opcodes()
+            .iter()
+            .any(|opcode| opcode.id == bare)
+        {
+            return Observation::unsupported(format!("the spec has no instruction `{bare}`"));
+        }
+        let prefix = bare.split('_').next().unwrap_or_default();
+        let key = format!("has a {prefix}_ opcode of another target");
+        let cause = Cause::new(Severity::Medium, UNDECODABLE, key).such_as(bare);
+        Observation::of(input, Symptom::Settled(cause))
+    }
+
+    fn breach(&self, inst: &Inst<'a>, violation: Violation<'a>, key: String) -> Cause {
+        let cause = Cause::new(Severity::Medium, violation.rule, key);
+        match inst.illegal_slot() {
+            Some(_) => self.naming_field(inst, cause),
+            None => cause.such_as(violation.message),
+        }
+    }
+
+    fn naming_field(&self, inst: &Inst<'a>, mut cause: Cause) -> Cause {
+        if let Some((form, slot)) = inst.illegal_slot() {
+            cause.field = self.field_of(form, slot);
+        }
+        let field = cause.field.clone();
+        cause.such_as(&field)
+    }
+
+    fn decode_error(&self, bytes: &[u8]) -> DecodeError<'a> {
+        let decoded = self.isa.decode_in(MAIN_CLAUSE, bytes);
+        decoded.expect_err("the bytes are illegal")
+    }
 }
 
-pub fn accepted_text<'a>(
-    interview: &Interview<'a>,
-    text: &str,
-    answer: &Answer,
-) -> Observation<'a> {
-    let isa = interview.isa;
-    let reject = isa.parse(text).expect_err("the text is illegal");
-    if answer.has_fixup {
-        return Observation::benign("the oracle takes a word for a symbol");
-    }
-    let theirs = isa.decode_in(MAIN_CLAUSE, &answer.bytes);
-    let mnemonic = keyword(text.trim_start());
-    let cause = match (theirs, interview.form_called(mnemonic)) {
-        (Ok(_), None) => return Observation::benign("the oracle has another name for it"),
-        (Err(DecodeError::Illegal { inst, violation }), _) => {
-            let what = breach(&inst, violation, None);
-            let mut cause = Cause::new(
-                Severity::Medium,
-                violation.rule,
-                format!("assembles {what}"),
-            );
-            cause.title += &format!(": {}", violation.message);
-            cause
+impl Culprit {
+    fn of(inst: &Inst<'_>) -> Culprit {
+        let Some((form, slot)) = inst.illegal_slot() else {
+            return Culprit::Whole;
+        };
+        if slot.register().is_none() {
+            return Culprit::Value(kin(form.name_of(slot)).to_owned());
         }
-        (Err(_), None) => return foreign_opcode(interview, &Input::Text(text.into()), mnemonic),
-        (Err(_), Some(form)) => foreign_form("assembles", form, keyword(&answer.text)),
-        (Ok(theirs), Some(_)) => match excess::find(isa, text) {
-            Some((edit, _)) if edit.asks_nothing => {
-                return Observation::benign("the extra modifier asks for nothing");
+        match inst.operand_class(form, slot) {
+            OperandClass::Constant { kind, .. } if kind.contains("literal") => {
+                Culprit::Literal(kind.trim_start_matches("forced ").to_owned())
             }
-            Some((edit, own)) => stray_modifier(&edit.name, &reject, &own, &theirs),
-            None if reject.message.starts_with("expected") => {
-                return Observation::unsupported(format!("the spec cannot read this: {reject}"));
-            }
-            None => {
-                let (unit, complaint) = (unit(theirs.form), complaint(&reject));
-                let key = format!("assembles illegal {unit} text as other code ({complaint})");
-                let mut cause = Cause::new(Severity::Medium, &complaint, key);
-                cause.title += &format!(": {}", piece_at(text, reject.at));
-                cause
-            }
-        },
-    };
-    Observation::of(&Input::Text(text.to_owned()), Symptom::Settled(cause))
-}
+            OperandClass::Register(kind) if kind.starts_with("reserved") => Culprit::Reserved,
+            _ => Culprit::Operand {
+                is_scalar: slot.field.get(&inst.all_words()) < 256,
+            },
+        }
+    }
 
-pub fn decoded_bytes<'a>(
-    interview: &Interview<'a>,
-    bytes: &[u8],
-    answer: &Answer,
-) -> Observation<'a> {
-    let (isa, input) = (interview.isa, Input::Bytes(bytes.to_vec()));
-    let error = isa
-        .decode_in(MAIN_CLAUSE, bytes)
-        .expect_err("it is illegal");
-    let (printed, mnemonic) = (isa.parse(&answer.text), keyword(&answer.text));
-    // If its assembler goes along with that, the two share a table, and the fault is one.
-    if let Observation::Sign(sign) = match interview.answer(&Input::Text(answer.text.clone())) {
-        Some(again) if printed.is_err() || bytes.starts_with(&again.bytes) => {
-            interview.observe(&Input::Text(answer.text.clone()))
+    /// A tool that misreads selectors does so for that of a literal too. A wide one is apart,
+    /// since it changes the length.
+    fn unless_short_literal(self) -> Culprit {
+        match self {
+            Culprit::Literal(kind) if kind == "literal" => Culprit::Operand { is_scalar: true },
+            other => other,
         }
-        _ => Observation::benign(""),
-    } {
-        return Observation::Sign(sign);
     }
-    let cause = match (error, printed) {
-        (DecodeError::Truncated { .. }, _) => {
-            let key = "decodes a truncated instruction".to_owned();
-            Cause::new(Severity::Medium, TRUNCATED, key)
+
+    fn describe(&self, violation: Violation<'_>) -> String {
+        let rule = violation.rule;
+        match self {
+            Culprit::Value(name) => format!("a value of {name} that breaks {rule}"),
+            Culprit::Literal(kind) => format!("a {kind} that breaks {rule}"),
+            Culprit::Reserved | Culprit::Operand { .. } => format!("a selector that breaks {rule}"),
+            Culprit::Whole => format!("code that breaks {rule}"),
         }
-        (DecodeError::Illegal { violation, .. }, Ok(_)) if violation == Violation::ALIGNMENT => {
-            return Observation::benign("the oracle rounds a misaligned tuple down");
-        }
-        (DecodeError::Illegal { inst, violation }, Ok(_)) => disguise(&inst, violation),
-        (DecodeError::Illegal { inst, violation }, Err(reject)) => {
-            let what = breach(&inst, violation, Some(piece_at(&answer.text, reject.at)));
-            let mut cause = Cause::new(Severity::Medium, violation.rule, format!("decodes {what}"));
-            cause.title += &format!(": {}", violation.message);
-            cause
-        }
-        (DecodeError::Undecodable { .. }, Ok(printed)) => {
-            let family = family(printed.form);
-            let key = format!("decodes bytes that are no instruction as legal {family}");
-            Cause::new(Severity::Low, UNDECODABLE, key)
-        }
-        (DecodeError::Undecodable { .. }, Err(_)) => match interview.form_called(mnemonic) {
-            Some(form) => foreign_form("decodes", form, mnemonic),
-            None => return foreign_opcode(interview, &input, mnemonic),
-        },
-    };
-    Observation::of(&input, Symptom::Settled(cause))
+    }
 }
 
 /// `own` is the instruction without the modifier, and `theirs` what the oracle made of it with.
-fn stray_modifier(name: &str, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
-    let (family, kin) = (family(own.form), kin(name));
-    let what = match (reject.rule(), own.form.slot(name)) {
-        (Some(rule), _) => format!("{kin} that breaks {rule}"),
-        (None, Some(_)) => format!("a value of {kin} that no bits hold"),
-        (None, None) => format!("{kin} where there is none"),
+fn stray_modifier(edit: &Edit, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
+    let (name, kin) = (edit.name.as_str(), kin(&edit.name));
+    let family = family(if extension(theirs.form).is_some() {
+        theirs.form
+    } else {
+        own.form
+    });
+    let is_dropped = own.differences(theirs).is_empty() && theirs.ignored_bits().is_none();
+    let (severity, key) = match reject.rule() {
+        _ if reject.message.starts_with("this list has") => (
+            Severity::Medium,
+            "accepts and drops a surplus entry of a list".to_owned(),
+        ),
+        rule if rule.is_none_or(|rule| rule.ends_with("range"))
+            && theirs.form.slot(name).is_some() =>
+        {
+            (
+                Severity::Medium,
+                format!("{family}: accepts {kin} out of its range"),
+            )
+        }
+        Some(rule) if is_dropped => (
+            Severity::High,
+            format!("{family}: accepts and drops {kin}, which breaks {rule}"),
+        ),
+        Some(rule) => (
+            Severity::Medium,
+            format!("{family}: assembles illegal text as other code: {rule}"),
+        ),
+        None if is_dropped => (Severity::High, format!("{family}: accepts and drops {kin}")),
+        None => (
+            Severity::Medium,
+            format!("{family}: encodes {kin} on an opcode that has none"),
+        ),
     };
-    if own.differences(theirs).is_empty() && theirs.ignored_bits().is_none() {
-        let key = format!("{family}: accepts and drops {what}");
-        return Cause::new(Severity::High, name, key);
-    }
-    let key = format!("{family}: accepts and encodes {what}");
-    Cause::new(Severity::Medium, name, key)
+    Cause::new(severity, name, key).such_as(name)
 }
 
-/// Illegal bytes are printed as an instruction that they are not.
-fn disguise(inst: &Inst<'_>, violation: Violation<'_>) -> Cause {
-    let (family, rule) = (family(inst.form), violation.rule);
-    let culprit = culprit(inst).map(|culprit| format!(" {culprit}"));
-    let culprit = culprit.unwrap_or_default();
-    let key = format!("{family}: prints illegal bytes as a legal instruction ({rule}{culprit})");
-    let mut cause = Cause::new(Severity::Medium, rule, key);
-    if let Some((form, slot)) = inst.illegal_slot() {
-        cause.field = form.name_of(slot).to_string();
-        cause.title += &format!(": {}", cause.field);
-    }
-    cause
-}
-
-/// The field with a reserved value, or else the sort of operand that is out of place.
-fn culprit(inst: &Inst<'_>) -> Option<String> {
-    let (form, slot) = inst.illegal_slot()?;
-    if slot.register().is_none() {
-        let name = form.name_of(slot);
-        // SDWA's three selects are one table of names.
-        let is_select = name.ends_with("_sel") && form.slot("sdwa").is_some();
-        return Some(if is_select {
-            "dst_sel/src_sel".into()
-        } else {
-            stem(name)
-        });
-    }
-    Some(match inst.operand_class(form, slot) {
-        OperandClass::Constant { kind, .. } if kind.contains("literal") => {
-            kind.trim_start_matches("forced ").to_owned()
-        }
-        _ => "selector".to_owned(),
-    })
-}
-
-/// `word` is the oracle's name for the operand at fault, if it gave one.
-fn breach(inst: &Inst<'_>, violation: Violation<'_>, word: Option<&str>) -> String {
-    let rule = violation.rule;
-    let Some((form, slot)) = inst.illegal_slot() else {
-        return format!("code that breaks {rule}");
-    };
-    match slot.register().map(|_| inst.operand_class(form, slot)) {
-        None => format!("a reserved {} ({rule})", culprit(inst).unwrap_or_default()),
-        Some(OperandClass::Register(kind)) if kind.starts_with("reserved") => {
-            let word = word.unwrap_or_default().trim_start_matches(['-', '|']);
-            let word = word.rsplit('(').next().unwrap_or(word);
-            let name = stem(keyword(word));
-            let name = name.trim_end_matches("_lo").trim_end_matches("_hi");
-            format!("a register of another target ({rule} {name})")
-        }
-        Some(_) if violation != Violation::OPERAND_CLASS => format!("code that breaks {rule}"),
-        Some(_) => {
-            let culprit = culprit(inst).unwrap_or_default();
-            format!("a {culprit} that {} cannot take ({rule})", unit(form))
-        }
-    }
+/// By its name, without the number or the half.
+fn foreign_register(verb: &str, text: &str, reject: &Reject) -> String {
+    let piece = piece_at(text, reject.at).trim_start_matches(['-', '|']);
+    let name = stem(keyword(piece.rsplit('(').next().unwrap_or(piece)));
+    let name = name.trim_end_matches("_lo").trim_end_matches("_hi");
+    format!("{verb} a register of another target: {name}")
 }
 
 /// The spec has the opcode, but not in the form that `mnemonic` names.
 fn foreign_form(verb: &str, form: &Form, mnemonic: &str) -> Cause {
     let extension = ["dpp", "sdwa"].into_iter().find(|e| mnemonic.ends_with(e));
-    let form_name = extension.unwrap_or(family(form));
+    let name = extension.unwrap_or(family(form));
     let mut types = form.signature.iter().map(|parameter| parameter.ty);
-    let opcodes = if types.clone().any(|ty| ty.bits() > 32) {
+    let opcodes = if extension.is_some() && types.clone().any(|ty| ty.bits() > 32) {
         "an opcode with 64-bit operands"
     } else if types.any(|ty| ty.elements > 1) {
         "a packed opcode"
     } else {
         "an opcode"
     };
-    let key = format!("{verb} a {form_name} form that {opcodes} lacks");
-    Cause::new(Severity::Medium, form_name, key)
-}
-
-/// One of another target is a fault. Of any other, the spec cannot say.
-fn foreign_opcode<'a>(interview: &Interview<'a>, input: &Input, mnemonic: &str) -> Observation<'a> {
-    let spec = interview.isa.spec();
-    let mut bare = mnemonic;
-    for suffix in ["_sdwa", "_dpp", "_e32", "_e64"] {
-        bare = bare.trim_end_matches(suffix);
-    }
-    let Some(opcode) = spec.opcodes().iter().find(|opcode| opcode.id == bare) else {
-        return Observation::unsupported(format!("the spec has no instruction `{bare}`"));
-    };
-    let prefix = opcode.id.split('_').next().unwrap_or_default();
-    let key = format!("has a {prefix}_ opcode of another target");
-    let mut cause = Cause::new(Severity::Medium, UNDECODABLE, key);
-    cause.title += &format!(": {bare}");
-    Observation::of(input, Symptom::Settled(cause))
+    let key = format!("{verb} a {name} form that {opcodes} lacks");
+    Cause::new(Severity::Medium, name, key)
 }
 
 /// Its rule, or else its message without the names and the numbers of this one line.

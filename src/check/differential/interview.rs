@@ -1,12 +1,12 @@
 //! What the oracle has said in one batch. Nothing is asked twice.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codec::{Detail, Form, Inst, Isa, Words};
+use crate::codec::{Detail, Form, Inst, Isa, Slot, Words};
 use crate::finding::Input;
 use crate::oracle::{Answer, Oracle, Reply, Request};
 use crate::spec::Name;
@@ -19,6 +19,7 @@ pub struct Interview<'a> {
     replies: FxHashMap<Input, Reply>,
     /// By the name of a form.
     fields: RefCell<FxHashMap<Name, Fields>>,
+    forms: OnceCell<FxHashMap<&'a str, Vec<&'a Form>>>,
 }
 
 impl<'a> Interview<'a> {
@@ -28,14 +29,15 @@ impl<'a> Interview<'a> {
             oracle,
             replies: FxHashMap::default(),
             fields: RefCell::default(),
+            forms: OnceCell::new(),
         }
     }
 
     /// Asks all that is needed to judge these inputs: each of them, the bytes of legal text that
     /// is refused, and the text that the oracle gives for any bytes.
-    pub fn ask_about(&mut self, inputs: &[Input]) -> Result<()> {
+    pub fn ask_about<'i>(&mut self, inputs: impl IntoIterator<Item = &'i Input>) -> Result<()> {
         let is_text = |input: &&Input| matches!(input, Input::Text(_));
-        let (texts, mut blocks): (Vec<&Input>, Vec<&Input>) = inputs.iter().partition(is_text);
+        let (texts, mut blocks): (Vec<&Input>, Vec<&Input>) = inputs.into_iter().partition(is_text);
         self.ask(&texts)?;
         let encode = |input: &&Input| match input {
             Input::Text(text) if self.is_refused(input) => {
@@ -78,15 +80,43 @@ impl<'a> Interview<'a> {
         }
     }
 
-    /// The named fields of its format, widest first.
-    pub fn fields(&self, form: &Form) -> Fields {
+    /// The named fields of its format, narrowest first.
+    fn fields(&self, form: &Form) -> Fields {
         let list = || {
             let mut fields = self.isa.named_fields(form).unwrap_or_default();
-            fields.sort_by_key(|(_, mask)| mask.iter().map(|word| word.count_zeros()).sum::<u32>());
+            fields.sort_by_key(|(_, mask)| mask.iter().map(|word| word.count_ones()).sum::<u32>());
             fields.into()
         };
         let mut known = self.fields.borrow_mut();
         known.entry(form.name.clone()).or_insert_with(list).clone()
+    }
+
+    /// The format's name for the bits of a slot, or else the opcode's.
+    pub fn field_of(&self, form: &Form, slot: &Slot) -> String {
+        let mut mask = Words::default();
+        slot.field.mark(&mut mask);
+        let fields = self.fields(form);
+        let is_inside = |field: &Words| {
+            *field != Words::default()
+                && field.iter().zip(&mask).all(|(bits, own)| bits & !own == 0)
+        };
+        let widest = fields.iter().rfind(|(_, field)| is_inside(field));
+        let named = widest.filter(|_| slot.register().is_some());
+        named
+            .map_or(form.name_of(slot), |(name, _)| name)
+            .to_string()
+    }
+
+    /// That form of every opcode which has it.
+    pub fn forms_like(&self, form: &Form) -> &[&'a Form] {
+        let by_name = self.forms.get_or_init(|| {
+            let mut by_name: FxHashMap<&str, Vec<&Form>> = FxHashMap::default();
+            for form in self.isa.forms() {
+                by_name.entry(&form.name).or_default().push(form);
+            }
+            by_name
+        });
+        by_name.get(form.name.as_str()).map_or(&[], Vec::as_slice)
     }
 
     /// A form of the opcode with this mnemonic, which may have the suffix of any form.

@@ -8,11 +8,13 @@ mod evidence;
 mod excess;
 mod illegal;
 mod interview;
+mod naming;
 mod reduce;
+mod scope;
 mod symptom;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codec::Isa;
 use crate::finding::{Finding, Input};
@@ -38,26 +40,29 @@ pub fn judge(isa: &Isa, oracle: &Oracle, inputs: &[Input]) -> Result<Vec<Verdict
     let mut observations: Vec<Observation<'_>> =
         inputs.iter().map(|i| interview.observe(i)).collect();
 
-    // Where the cause is known already, one small example of it is enough.
+    // Where the cause is known already, one small example of it is enough. A hang is too slow.
     let mut settled = FxHashSet::default();
+    let is_to_shrink = |sign: &&mut Sign<'_>| match &sign.symptom {
+        _ if *interview.reply(&sign.input) == Reply::TimedOut => false,
+        Symptom::Settled(cause) => settled.insert(cause.key.clone()),
+        _ => true,
+    };
     let signs = observations.iter_mut().filter_map(Observation::sign_mut);
-    let mut to_shrink: Vec<&mut Sign<'_>> = signs
-        .filter(|sign| match &sign.symptom {
-            Symptom::Settled(cause) => settled.insert(cause.key.clone()),
-            // Each try would cost several processes.
-            Symptom::Fatal(_) => false,
-            _ => *interview.reply(&sign.input) != Reply::TimedOut,
-        })
-        .collect();
-    reduce::shrink(&mut interview, &mut to_shrink)?;
-    let witnesses = to_shrink
-        .iter()
-        .flat_map(|sign| cause::witnesses(isa, sign));
-    interview.ask_about(&witnesses.collect::<Vec<_>>())?;
+    let to_shrink = signs.filter(is_to_shrink).collect();
+    reduce::shrink(&mut interview, to_shrink)?;
+
+    let signs = observations.iter_mut().filter_map(Observation::sign_mut);
+    let distinct: FxHashMap<Input, &Sign<'_>> =
+        signs.map(|sign| (sign.input.clone(), &*sign)).collect();
+    let witnesses = distinct.values().flat_map(|sign| interview.witnesses(sign));
+    let witnesses: Vec<Input> = witnesses.collect();
+    interview.ask_about(&witnesses)?;
+    let explain = |(input, sign)| (input, cause::explain(&interview, sign));
+    let causes: FxHashMap<Input, _> = distinct.into_iter().map(explain).collect();
 
     let verdict = |(input, observation)| match observation {
         Observation::Clear(verdict) => verdict,
-        Observation::Sign(sign) => match cause::explain(&interview, &sign) {
+        Observation::Sign(sign) => match causes[&sign.input].clone() {
             Ok(cause) => Verdict::Finding(Box::new(finding(&interview, input, &sign.input, cause))),
             Err(excuse) => Verdict::Benign(excuse),
         },

@@ -9,90 +9,88 @@ use crate::codec::{Detail, Inst};
 use crate::finding::Input;
 
 /// A fault needs few details, so the first round mostly leaves little to do.
-const MOST_ROUNDS: usize = 48;
+const MOST_ROUNDS: usize = 12;
 
-#[derive(Clone, Copy)]
-enum Step {
-    /// Take out all details, or all but one.
-    Leap,
-    /// Take out one.
-    Remove,
-    /// Make one plainer.
-    Soften,
+struct Candidate {
+    input: Input,
+    /// It has only details of the input that it came from. Any other could show another fault.
+    is_part: bool,
 }
 
 /// Replaces each sign by that of the plainest input which still shows it.
-pub fn shrink<'a>(interview: &mut Interview<'a>, signs: &mut [&mut Sign<'a>]) -> Result<()> {
-    let mut open: Vec<_> = signs.iter_mut().map(|sign| (sign, Step::Leap)).collect();
-    for _ in 0..MOST_ROUNDS {
-        let tries: Vec<Vec<Input>> = open
+pub fn shrink<'a>(interview: &mut Interview<'a>, mut open: Vec<&mut Sign<'a>>) -> Result<()> {
+    for round in 0..MOST_ROUNDS {
+        let tries: Vec<Vec<Candidate>> = open
             .iter()
-            .map(|(sign, step)| candidates(interview, sign, *step))
+            .map(|sign| candidates(interview, sign, round))
             .collect();
-        interview.ask_about(&tries.concat())?;
+        let inputs = tries.iter().flatten().map(|candidate| &candidate.input);
+        interview.ask_about(inputs)?;
         let mut tries = tries.into_iter();
-        open.retain_mut(|(sign, step)| {
-            let tries = tries.next().unwrap_or_default();
-            let smaller = tries
-                .iter()
-                .find_map(|input| match interview.observe(input) {
-                    Observation::Sign(seen) if seen.input != sign.input => {
-                        seen.symptom.continues(&sign.symptom).then_some(seen)
-                    }
-                    _ => None,
-                });
-            *step = match (smaller, *step) {
-                (Some(smaller), _) => {
-                    ***sign = smaller;
-                    Step::Remove
+        open.retain_mut(|sign| {
+            let shows = |candidate: Candidate| match interview.observe(&candidate.input) {
+                Observation::Sign(seen) if seen.input != sign.input => {
+                    let is_same = seen.symptom.is_same(&sign.symptom);
+                    (is_same || candidate.is_part && seen.symptom.underlies(&sign.symptom))
+                        .then_some(seen)
                 }
-                (None, Step::Leap) => Step::Remove,
-                (None, Step::Remove) => Step::Soften,
-                (None, Step::Soften) => return false,
+                _ => None,
             };
-            true
+            let smaller = tries.next().into_iter().flatten().find_map(shows);
+            smaller.map(|smaller| **sign = smaller).is_some() || round == 0
         });
     }
     Ok(())
 }
 
-/// The boldest first.
-fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, step: Step) -> Vec<Input> {
+/// The boldest first. The first round takes out all details, or all but one.
+fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> Vec<Candidate> {
     let Some(inst) = read(interview.isa, &sign.input) else {
-        return match (&sign.input, step) {
-            (Input::Text(text), Step::Remove) => {
-                let edits = excess::edits(text).into_iter();
-                edits.map(|edit| Input::Text(edit.text)).collect()
-            }
-            _ => Vec::new(),
+        let Input::Text(text) = &sign.input else {
+            return Vec::new();
         };
+        let candidate = |edit: excess::Edit| Candidate {
+            input: Input::Text(edit.text),
+            is_part: true,
+        };
+        return excess::edits(text).into_iter().map(candidate).collect();
     };
     let details = interview.details(&inst);
-    let variants: Vec<Inst<'a>> = match step {
-        Step::Leap => {
-            let kept = std::iter::once(None).chain((0..details.len()).map(Some));
-            let leaps = kept.map(|kept| without_all_but(inst, &details, kept));
-            leaps.chain([inst]).collect()
-        }
-        Step::Remove => details.iter().filter_map(|d| inst.without(d)).collect(),
-        Step::Soften if matches!(sign.symptom, Symptom::Settled(_) | Symptom::Crashed) => {
-            Vec::new()
-        }
-        Step::Soften => inst.near_variants(),
+    let (mut parts, mut others) = (Vec::new(), Vec::new());
+    if round == 0 {
+        let kept = std::iter::once(None).chain((0..details.len()).map(Some));
+        parts.extend(kept.map(|kept| without_all_but(inst, &details, kept)));
+        parts.push(inst);
+    } else if !matches!(sign.symptom, Symptom::Fatal(_)) {
+        parts.extend(details.iter().filter_map(|detail| inst.without(detail)));
+    }
+    if round > 0 && inst.check().is_ok() && !matches!(sign.symptom, Symptom::Crashed) {
+        let (forms, _) = interview.isa.forms_named(&inst.form.opcode.mnemonic);
+        let simpler = forms.take_while(|form| !std::ptr::eq(*form, inst.form));
+        others.extend(simpler.filter_map(|form| inst.graft(&details, form)));
+        others.retain(|other| other.opcode() == inst.opcode());
+        others.extend(inst.near_variants());
+    }
+    let parts = parts.into_iter().map(|part| (part, true));
+    let variants = parts.chain(others.into_iter().map(|other| (other, false)));
+    let candidate = |(variant, is_part)| Candidate {
+        input: in_place_of(&sign.input, &inst, &variant),
+        is_part,
     };
-    let input = |variant: Inst<'a>| match &sign.input {
-        Input::Text(_) => Input::Text(variant.to_string()),
-        Input::Bytes(old) => {
-            let mut bytes = variant.bytes();
-            // The oracle may take more for a part of an illegal instruction.
-            if inst.check().is_err() {
-                bytes.extend(&old[inst.size()..]);
-            }
-            Input::Bytes(bytes)
-        }
+    let candidates = variants.map(candidate);
+    candidates.filter(|new| new.input != sign.input).collect()
+}
+
+fn in_place_of(input: &Input, inst: &Inst<'_>, variant: &Inst<'_>) -> Input {
+    let Input::Bytes(old) = input else {
+        return Input::Text(variant.to_string());
     };
-    let inputs = variants.into_iter().map(input);
-    inputs.filter(|input| *input != sign.input).collect()
+    let mut bytes = variant.bytes();
+    // The oracle may take more for a part of an illegal instruction.
+    if variant.check().is_err() {
+        bytes.extend(&old[inst.size()..]);
+    }
+    Input::Bytes(bytes)
 }
 
 fn without_all_but<'a>(inst: Inst<'a>, details: &[Detail<'a>], kept: Option<usize>) -> Inst<'a> {

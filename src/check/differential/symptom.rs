@@ -65,17 +65,26 @@ impl<'a> Observation<'a> {
 }
 
 impl Symptom<'_> {
-    /// Whether a shrunk input with this symptom may stand for one that had `earlier`. One field in
-    /// the wrong place garbles instructions in many ways, so those are all alike.
-    pub fn continues(&self, earlier: &Symptom<'_>) -> bool {
-        use Symptom::{Changed, Corrupted, Refused, Settled, TextRefused, WrongLength};
-        match (self, earlier) {
-            (Settled(own), Settled(earlier)) => own.key == earlier.key,
-            (Changed(_), Changed(_) | Corrupted(_) | WrongLength) => true,
-            (Corrupted(own), Corrupted(earlier)) => own == earlier,
+    pub fn is_same(&self, other: &Symptom<'_>) -> bool {
+        use Symptom::{Changed, Corrupted, Refused, Settled, TextRefused};
+        match (self, other) {
+            (Settled(own), Settled(other)) => own.key == other.key,
+            (Changed(own), Changed(other)) => {
+                own.len() == other.len() && own.iter().zip(other).all(|(a, b)| a.is_like(b))
+            }
+            (Corrupted(own), Corrupted(other)) => own == other,
             (Refused, TextRefused) => true,
-            _ => std::mem::discriminant(self) == std::mem::discriminant(earlier),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
+    }
+
+    /// One field in the wrong place garbles instructions in many ways.
+    pub fn underlies(&self, other: &Symptom<'_>) -> bool {
+        use Symptom::{Changed, Corrupted, WrongLength};
+        matches!(
+            (self, other),
+            (Changed(_), Changed(_) | Corrupted(_) | WrongLength)
+        )
     }
 }
 
@@ -103,7 +112,7 @@ impl<'a> Interview<'a> {
                 Observation::of(input, Symptom::Crashed)
             }
             (Reply::Crashed(_) | Reply::TimedOut, None, _) => {
-                Observation::of(input, Symptom::Fatal(illegal::crash(self, input)))
+                Observation::of(input, Symptom::Fatal(self.crash_on_illegal(input)))
             }
             (Reply::Refused(_), None, _) => AGREE,
             (Reply::Refused(_), Some(_), Input::Bytes(_)) => {
@@ -114,11 +123,11 @@ impl<'a> Interview<'a> {
                 (Some(inst), Input::Text(_)) if answer.has_fixup => self.refused_text(input, &inst),
                 (Some(inst), Input::Text(_)) => self.encoded(input, &inst, answer),
                 (Some(inst), Input::Bytes(_)) => self.decoded(input, &inst, answer),
-                (None, Input::Text(text)) => illegal::accepted_text(self, text, answer),
+                (None, Input::Text(text)) => self.accepted_text(text, answer),
                 (None, Input::Bytes(_)) if matches!(reply, Reply::SoftFail(_)) => {
                     Observation::benign("the oracle decodes it with a warning")
                 }
-                (None, Input::Bytes(bytes)) => illegal::decoded_bytes(self, bytes, answer),
+                (None, Input::Bytes(bytes)) => self.decoded_bytes(bytes, answer),
             },
         }
     }
