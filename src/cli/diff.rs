@@ -112,7 +112,9 @@ fn parse_line(line: &str) -> Option<Result<Input, String>> {
     } else if line.starts_with('[') || line.starts_with("0x") {
         Some(parse_block(line).map(Input::Bytes))
     } else {
-        Some(Ok(Input::Text(line.to_owned())))
+        let comment = [";", "//"].into_iter().filter_map(|mark| line.find(mark));
+        let text = &line[..comment.min().unwrap_or(line.len())];
+        Some(Ok(Input::Text(text.trim_end().to_owned())))
     }
 }
 

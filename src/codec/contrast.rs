@@ -61,6 +61,13 @@ enum Value {
     UnknownConstant(u32),
 }
 
+impl Form {
+    /// It does nothing in any lane, whatever its modifiers.
+    pub fn is_vector_nop(&self) -> bool {
+        self.opcode.encoding == "vop1" && self.signature.is_empty()
+    }
+}
+
 impl<'a> Inst<'a> {
     /// Empty if both do the same.
     pub fn differences(&self, other: &Inst<'a>) -> Vec<Difference<'a>> {
@@ -75,8 +82,7 @@ impl<'a> Inst<'a> {
                 return vec![Difference::Opcode(own.form, other.form)];
             }
             own.compare_operands(&other, &mut differences);
-            // `v_nop` does nothing in any lane.
-            if !(own.form.opcode.is_vector && own.form.signature.is_empty()) {
+            if !own.form.is_vector_nop() {
                 own.compare_modifiers(&other, &mut differences);
             }
         }
@@ -146,10 +152,18 @@ impl<'a> Inst<'a> {
             slot.parameter.is_none() && !(picks_halves && slot.name.starts_with("op_sel"))
         });
         modifiers
-            .map(|slot| (slot, slot.field.get(&self.words)))
+            .map(|slot| (slot, self.effect_of(slot)))
             .filter(|(slot, value)| *value != slot.default)
             .map(|(slot, value)| (slot.name.trim_end_matches("_rest"), value))
             .collect()
+    }
+
+    fn effect_of(&self, slot: &Slot) -> u32 {
+        let value = slot.field.get(&self.words);
+        match &slot.content {
+            Content::Value(notation) => notation.effect(value),
+            Content::Register(_) => value,
+        }
     }
 
     fn value_of(&self, slot: &Slot, argument: Argument<'_>) -> Value {

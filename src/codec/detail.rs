@@ -290,8 +290,6 @@ impl<'a> Inst<'a> {
         let kind = move |words: &Words| registers.selector(slot.field.get(words)).kind;
         let is_high = register.selection(slot, self).map(|s| s.is_high);
         let keeps_half = is_high == Some(true) && register.half == Half::InSelector;
-        let is_pair = self.form.is_half();
-        let mut has_arrived = is_high.is_none();
         let rungs = self.rungs(slot, register, offset).map(move |rung| {
             let selector = slot.field.get(&rung.bits);
             if keeps_half && is_vector(selector) {
@@ -299,12 +297,19 @@ impl<'a> Inst<'a> {
             }
             rung
         });
+        // Half of a pair has a plain register in each bank.
+        let is_plain = || {
+            self.rungs(slot, register, offset)
+                .take(BANKS as usize)
+                .any(|rung| rung.matches(&words))
+        };
+        let is_settled = is_high.is_none()
+            || self.form.is_half() && is_vector(slot.field.get(&words)) && is_plain();
+        let mut has_arrived = false;
         rungs.take_while(move |rung| {
             let is_own_kind = kind(&rung.bits) == kind(&words);
-            let is_further_bank = is_pair && is_own_kind && has_arrived && is_high.is_some();
-            let goes_on = !has_arrived || is_further_bank && rung.bits < masked(&words, rung);
             has_arrived |= is_own_kind;
-            goes_on
+            !is_settled && (is_own_kind || !has_arrived)
         })
     }
 
@@ -368,8 +373,4 @@ fn setting(field: &Field, value: u32) -> Pattern {
     let mut pattern = Pattern::default();
     pattern.require(field, value);
     pattern
-}
-
-fn masked(words: &Words, pattern: &Pattern) -> Words {
-    std::array::from_fn(|i| words[i] & pattern.mask[i])
 }

@@ -18,7 +18,15 @@ pub struct Reject {
 impl Reject {
     /// The text could not be read, which is not to say that it is illegal.
     pub fn is_about_syntax(&self) -> bool {
-        self.message.starts_with("expected") && !self.message.starts_with("expected a value")
+        self.message.starts_with("expected") && !self.is_about_range()
+    }
+
+    pub fn is_about_range(&self) -> bool {
+        self.message.starts_with("expected a value")
+    }
+
+    pub fn is_about_list_length(&self) -> bool {
+        self.message.starts_with("this list has")
     }
 
     /// The name of the rule that the text breaks, if it could be read at all.

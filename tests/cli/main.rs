@@ -7,6 +7,7 @@ mod code_objects;
 mod codec;
 mod corpus;
 mod explain;
+mod differential;
 mod hex_input;
 mod llvm;
 mod oracles;

@@ -6,9 +6,9 @@
 
 use std::collections::BTreeSet;
 
-use super::illegal::UNDECODABLE;
+use super::illegal::{UNDECODABLE, loose_nop};
 use super::interview::Interview;
-use super::naming::{extension, family, join, kin, stem, type_class, unit};
+use super::naming::{extension, family, join, kin, type_class, unit};
 use super::symptom::{Sign, Symptom, read};
 use crate::codec::{Difference, Form, Inst, OperandClass, Part};
 use crate::finding::{Input, Severity};
@@ -66,6 +66,7 @@ pub fn explain<'a>(interview: &Interview<'a>, sign: &Sign<'a>) -> Result<Cause, 
         Symptom::TextRefused => case().refusal_of_own_text(),
         Symptom::Changed(differences) => Ok(case().change(differences)),
         Symptom::Corrupted(rule) => case().corruption(rule),
+        Symptom::WrongLength if case().inst.form.is_vector_nop() => Ok(loose_nop()),
         Symptom::WrongLength => Ok(case().high("has the wrong length")),
         Symptom::Reencoded { has_grown } => Ok(case().reencoding(*has_grown)),
     }
@@ -79,7 +80,7 @@ struct Shrunk<'i, 'a> {
     settings: BTreeSet<&'a str>,
     registers: BTreeSet<String>,
     constants: Vec<(String, Type)>,
-    unused: BTreeSet<String>,
+    has_unused_bits: bool,
     has_unused_selector: bool,
     /// The fields that hold them all.
     fields: BTreeSet<String>,
@@ -95,7 +96,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             settings: BTreeSet::new(),
             registers: BTreeSet::new(),
             constants: Vec::new(),
-            unused: BTreeSet::new(),
+            has_unused_bits: false,
             has_unused_selector: false,
             fields: BTreeSet::new(),
         };
@@ -115,7 +116,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                 Part::Unused(field) => {
                     let (name, width) = field.unwrap_or(("bits".into(), 0));
                     case.has_unused_selector |= width >= SELECTOR_BITS;
-                    case.unused.insert(stem(&name));
+                    case.has_unused_bits = true;
                     name.to_string()
                 }
             };
@@ -135,7 +136,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             kind => kind.to_owned(),
         });
         let constants = self.constants.iter().map(|(kind, _)| kind.clone());
-        let unused = self.unused.iter().map(|name| format!("unused {name} set"));
+        let unused = self.has_unused_bits.then(|| "unused bits set".to_owned());
         settings
             .chain(registers)
             .chain(constants)
@@ -174,7 +175,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             let key = format!("{place}: refuses a value in an unused field");
             return Ok(self.cause(Severity::Low, key));
         }
-        if !self.unused.is_empty() {
+        if self.has_unused_bits {
             return Err("the oracle is strict about bits that mean nothing");
         }
         if !self.fields.is_empty() {
@@ -192,7 +193,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     }
 
     fn refusal_of_own_text(&self) -> Result<Cause, &'static str> {
-        if !self.unused.is_empty() {
+        if self.has_unused_bits {
             return Err("the oracle prints bits that mean nothing");
         }
         let answer = self.interview.answer(self.input);
@@ -206,6 +207,14 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     }
 
     fn refused_details(&self) -> Cause {
+        // A check of one modifier against another serves every format that has the two.
+        if self.settings.len() > 1
+            && self.settings.len() == self.fields.len()
+            && self.needs().len() == 1
+        {
+            let key = format!("refuses legal code{}", join(" with ", &self.settings));
+            return self.cause(Severity::Medium, key);
+        }
         let ((place, _), needs) = (self.place(), join(" with ", self.needs()));
         let cause = self.cause(
             Severity::Medium,
@@ -252,11 +261,16 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             }
         }
         // A field that is read from the wrong bits is also written to them.
-        if is_invented {
-            self.unused.clear();
-        }
+        self.has_unused_bits &= !is_invented;
+        self.settings
+            .retain(|name| fields.iter().all(|field| kin(field) != kin(name)));
         self.registers.retain(|kind| !kind.ends_with("gpr"));
-        let ((place, is_general), needs) = (self.place(), join(" with ", self.needs()));
+        let (place, is_general) = match fields.contains("th") {
+            // Every format of memory has the one table of hints.
+            true => ("memory".to_owned(), true),
+            false => self.place(),
+        };
+        let needs = join(" with ", self.needs());
         let exact = join("", &fields);
         let loose = join("", fields.iter().map(|field| kin(field)));
         let key = format!(
@@ -272,6 +286,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     /// What a constant is worth depends on its operand's type, and for a packed one on the encoding.
     fn changed_constant(&self, severity: Severity, kind: &str, ty: Type, new: &str) -> Cause {
         let [kind, new] = [kind, new].map(|kind| kind.trim_start_matches("forced "));
+        if kind == new && self.settings.contains("op_sel") && ty.bits() == 16 {
+            let key = format!("loses the upper half of a {kind} that op_sel picks");
+            return self.cause(severity, key);
+        }
         let encoding = (ty.elements > 1).then_some(&self.inst.form.opcode.encoding);
         let (ty, encoding) = (type_class(ty), join(" in ", encoding));
         let key = format!("changes the value of a constant on {ty}{encoding}: {kind} to {new}");
@@ -280,18 +298,23 @@ impl<'i, 'a> Shrunk<'i, 'a> {
 
     fn wrong_opcode(&self, own: &Form, theirs: &Form) -> Cause {
         let spec = self.interview.isa.spec();
-        let [own, theirs] = [own, theirs].map(|form| spec.family_of(form.opcode.declaration));
+        let entries = [own, theirs].map(|form| spec.family_of(form.opcode.declaration));
         let key = match self.place() {
+            _ if unit(own) != unit(theirs) => format!(
+                "confuses the opcodes of {}",
+                join("", [own, theirs].map(unit))
+            ),
             (family, true) => format!("{family}: has the wrong opcodes"),
-            _ => format!("has the wrong opcode for {}", own.min(theirs)),
+            _ => format!("has the wrong opcode for {}", entries[0].min(entries[1])),
         };
         Cause::new(Severity::High, "opcode", key)
     }
 
     fn corruption(&self, rule: &str) -> Result<Cause, &'static str> {
         let form = self.inst.form;
+        let what = format!("turns legal code into code that breaks {rule}");
         let mut cause = match self.constants.first() {
-            _ if !self.unused.is_empty() => return Err("the oracle prints bits that mean nothing"),
+            _ if self.has_unused_bits => return Err("the oracle prints bits that mean nothing"),
             _ if rule == UNDECODABLE && self.fields.is_empty() => {
                 return Ok(self.wrong_opcode(form, form));
             }
@@ -300,7 +323,11 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                 return Ok(self.changed_constant(Severity::Medium, kind, *ty, "literal"));
             }
             _ if rule == "register-count" => self.high("prints a wrong register count"),
-            _ => self.high(&format!("turns legal code into code that breaks {rule}")),
+            _ if self.fields.len() > self.settings.len() || self.fields.is_empty() => {
+                self.high(&what)
+            }
+            // Modifiers are printed alike in every format.
+            _ => self.cause(Severity::High, what + &join(" with ", self.needs())),
         };
         cause.field = rule.to_owned();
         Ok(cause)

@@ -1,9 +1,10 @@
 //! The causes for inputs that the spec refuses and the oracle does not: one for each rule.
 
+use super::Verdict;
 use super::cause::Cause;
-use super::excess::{self, Edit};
+use super::excess;
 use super::interview::Interview;
-use super::naming::{extension, family, kin, stem, unit};
+use super::naming::{family, kin, stem, unit};
 use super::symptom::{Observation, Symptom};
 use crate::codec::{
     DecodeError, Difference, Form, Inst, MAIN_CLAUSE, OperandClass, Reject, Violation, keyword,
@@ -79,6 +80,18 @@ impl<'a> Interview<'a> {
         if answer.has_fixup {
             return Observation::benign("the oracle takes a word for a symbol");
         }
+        // A line with an expression or a label is not one that the generator writes, but a user may.
+        let assembly = self.isa.assemble(text);
+        if assembly
+            .statements
+            .iter()
+            .all(|statement| statement.result.is_ok())
+        {
+            return match assembly.code == answer.bytes {
+                true => Observation::Clear(Verdict::Agree),
+                false => Observation::unsupported("the line is more than a plain instruction"),
+            };
+        }
         let (input, mnemonic) = (Input::Text(text.to_owned()), keyword(text.trim_start()));
         let reject = self.isa.parse(text).expect_err("the text is illegal");
         let theirs = self.isa.decode_in(MAIN_CLAUSE, &answer.bytes);
@@ -92,7 +105,9 @@ impl<'a> Interview<'a> {
                 let culprit = Culprit::of(&inst);
                 let key = match culprit {
                     Culprit::Reserved => foreign_register("assembles", text, &reject),
-                    Culprit::Whole => format!("assembles {}", culprit.describe(violation)),
+                    Culprit::Whole | Culprit::Literal(_) => {
+                        format!("assembles {}", culprit.describe(violation))
+                    }
                     _ => format!(
                         "{}: assembles {}",
                         unit(inst.form),
@@ -121,6 +136,12 @@ impl<'a> Interview<'a> {
             return Observation::Sign(sign);
         }
         let cause = match (self.decode_error(bytes), printed) {
+            (_, Ok(printed)) if printed.form.is_vector_nop() => loose_nop(),
+            (DecodeError::Illegal { inst, .. }, Ok(printed))
+                if inst.opcode() != printed.opcode() =>
+            {
+                no_instruction(&printed)
+            }
             (DecodeError::Illegal { inst, violation }, printed) => {
                 let culprit = Culprit::of(&inst);
                 let is_tuple =
@@ -145,13 +166,7 @@ impl<'a> Interview<'a> {
                 let key = "decodes a truncated instruction".to_owned();
                 Cause::new(Severity::Medium, TRUNCATED, key)
             }
-            (DecodeError::Undecodable { .. }, Ok(printed)) => {
-                let key = format!(
-                    "{}: prints bytes that are no instruction as legal code",
-                    unit(printed.form)
-                );
-                Cause::new(Severity::Medium, UNDECODABLE, key)
-            }
+            (DecodeError::Undecodable { .. }, Ok(printed)) => no_instruction(&printed),
             (DecodeError::Undecodable { .. }, Err(_)) => match self.form_called(mnemonic) {
                 Some(form) => foreign_form("decodes", form, mnemonic),
                 None => return self.foreign_opcode(&input, mnemonic),
@@ -172,7 +187,15 @@ impl<'a> Interview<'a> {
                 "the spec cannot read this: {reject}"
             )));
         }
-        if let Some((edit, own)) = excess::find(self.isa, text) {
+        let excess = excess::find(self.isa, text);
+        if let Some(cause) = altered(reject) {
+            return Ok(cause.such_as(excess.as_ref().map_or("", |(edit, _)| &edit.name)));
+        }
+        let piece = piece_at(text, reject.at);
+        if reject.is_about_range() {
+            return Ok(out_of_range(theirs, keyword(piece)));
+        }
+        if let Some((edit, own)) = excess {
             let differences = own.differences(theirs);
             let is_constant = |difference: &Difference<'_>| {
                 matches!(
@@ -193,13 +216,14 @@ impl<'a> Interview<'a> {
                     ));
                 }
                 _ if edit.asks_nothing => {}
-                _ => return Ok(stray_modifier(&edit, reject, &own, theirs)),
+                _ => return Ok(stray_modifier(&edit.name, reject, &own, theirs)),
             }
         }
-        let (unit, complaint) = (unit(theirs.form), complaint(reject));
-        let key = format!("{unit}: assembles illegal text as other code: {complaint}");
-        let cause = Cause::new(Severity::Medium, &complaint, key);
-        Ok(cause.such_as(piece_at(text, reject.at)))
+        // Constants are read alike in every format.
+        let place = reject.rule().map(|_| format!("{}: ", unit(theirs.form)));
+        let (place, complaint) = (place.unwrap_or_default(), complaint(reject));
+        let key = format!("{place}assembles illegal text as other code: {complaint}");
+        Ok(Cause::new(Severity::Medium, &complaint, key).such_as(piece))
     }
 
     /// One of another target is a fault. Of any other, the spec cannot say.
@@ -276,6 +300,7 @@ impl Culprit {
     fn describe(&self, violation: Violation<'_>) -> String {
         let rule = violation.rule;
         match self {
+            _ if violation == Violation::REGISTER_RANGE => format!("a tuple that breaks {rule}"),
             Culprit::Value(name) => format!("a value of {name} that breaks {rule}"),
             Culprit::Literal(kind) => format!("a {kind} that breaks {rule}"),
             Culprit::Reserved | Culprit::Operand { .. } => format!("a selector that breaks {rule}"),
@@ -285,42 +310,65 @@ impl Culprit {
 }
 
 /// `own` is the instruction without the modifier, and `theirs` what the oracle made of it with.
-fn stray_modifier(edit: &Edit, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
-    let (name, kin) = (edit.name.as_str(), kin(&edit.name));
-    let family = family(if extension(theirs.form).is_some() {
-        theirs.form
-    } else {
-        own.form
-    });
+fn stray_modifier(name: &str, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
+    let (family, kin) = (family(theirs.form), kin(name));
     let is_dropped = own.differences(theirs).is_empty() && theirs.ignored_bits().is_none();
-    let (severity, key) = match reject.rule() {
-        _ if reject.message.starts_with("this list has") => (
+    let (severity, key) = if reject.is_about_list_length() {
+        (
             Severity::Medium,
             "accepts and drops a surplus entry of a list".to_owned(),
-        ),
-        rule if rule.is_none_or(|rule| rule.ends_with("range"))
-            && theirs.form.slot(name).is_some() =>
-        {
-            (
-                Severity::Medium,
-                format!("{family}: accepts {kin} out of its range"),
-            )
-        }
-        Some(rule) if is_dropped => (
-            Severity::High,
-            format!("{family}: accepts and drops {kin}, which breaks {rule}"),
-        ),
-        Some(rule) => (
-            Severity::Medium,
-            format!("{family}: assembles illegal text as other code: {rule}"),
-        ),
-        None if is_dropped => (Severity::High, format!("{family}: accepts and drops {kin}")),
-        None => (
+        )
+    } else if theirs.form.slot(name).is_some() {
+        return out_of_range(theirs, name);
+    } else if is_dropped {
+        (Severity::High, format!("{family}: accepts and drops {kin}"))
+    } else {
+        (
             Severity::Medium,
             format!("{family}: encodes {kin} on an opcode that has none"),
-        ),
+        )
     };
     Cause::new(severity, name, key).such_as(name)
+}
+
+/// `word` starts the piece of text that holds the value.
+fn out_of_range(theirs: &Inst<'_>, word: &str) -> Cause {
+    let name = if word.starts_with(char::is_alphabetic) {
+        word
+    } else {
+        "an immediate"
+    };
+    let key = format!(
+        "{}: accepts {} out of its range",
+        family(theirs.form),
+        kin(name)
+    );
+    Cause::new(Severity::Medium, name, key).such_as(name)
+}
+
+/// It takes the mark of DPP or SDWA for an unused operand, and the next word for an instruction.
+pub fn loose_nop() -> Cause {
+    let key = "ignores the extension word of a vector opcode with no operands".to_owned();
+    Cause::new(Severity::Medium, "length", key).such_as("length")
+}
+
+fn no_instruction(printed: &Inst<'_>) -> Cause {
+    let unit = unit(printed.form);
+    let key = format!("{unit}: prints bytes that are no instruction as legal code");
+    Cause::new(Severity::Medium, UNDECODABLE, key)
+}
+
+/// The rules of the spec's own, and that of the one literal, say what an instruction cannot mean.
+/// A tool that makes legal code of such text has dropped a part of it.
+fn altered(reject: &Reject) -> Option<Cause> {
+    let is_about_one_operand = |rule: &str| {
+        rule == Violation::OPERAND_CLASS.rule
+            || rule.starts_with("register-")
+            || rule.ends_with("-range")
+    };
+    let rule = reject.rule().filter(|rule| !is_about_one_operand(rule))?;
+    let key = format!("accepts text that breaks {rule}, and drops a part of it");
+    Some(Cause::new(Severity::High, rule, key))
 }
 
 /// By its name, without the number or the half.

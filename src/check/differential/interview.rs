@@ -6,7 +6,8 @@ use std::rc::Rc;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codec::{Detail, Form, Inst, Isa, Slot, Words};
+use super::naming::family;
+use crate::codec::{Detail, Form, Inst, Isa, MAIN_CLAUSE, Slot, Words};
 use crate::finding::Input;
 use crate::oracle::{Answer, Oracle, Reply, Request};
 use crate::spec::Name;
@@ -33,8 +34,8 @@ impl<'a> Interview<'a> {
         }
     }
 
-    /// Asks all that is needed to judge these inputs: each of them, the bytes of legal text that
-    /// is refused, and the text that the oracle gives for any bytes.
+    /// Asks all that is needed to judge these inputs: each of them, the other spelling of what is
+    /// legal and refused, and the text that the oracle gives for any bytes.
     pub fn ask_about<'i>(&mut self, inputs: impl IntoIterator<Item = &'i Input>) -> Result<()> {
         let is_text = |input: &&Input| matches!(input, Input::Text(_));
         let (texts, mut blocks): (Vec<&Input>, Vec<&Input>) = inputs.into_iter().partition(is_text);
@@ -48,9 +49,23 @@ impl<'a> Interview<'a> {
         let encoded: Vec<Input> = texts.iter().filter_map(encode).collect();
         blocks.extend(&encoded);
         self.ask(&blocks)?;
-        let answers = blocks.iter().filter_map(|block| self.answer(block));
-        let printed: Vec<Input> = answers.map(|a| Input::Text(a.text.clone())).collect();
+        let printed = blocks.iter().filter_map(|block| match self.reply(block) {
+            Reply::Refused(_) => self.own_text(block),
+            _ => Some(Input::Text(self.answer(block)?.text.clone())),
+        });
+        let printed: Vec<Input> = printed.collect();
         self.ask(&printed.iter().collect::<Vec<_>>())
+    }
+
+    /// The spec's text for legal bytes, if that says all that they do.
+    pub fn own_text(&self, block: &Input) -> Option<Input> {
+        let Input::Bytes(bytes) = block else {
+            return None;
+        };
+        let inst = self.isa.decode_in(MAIN_CLAUSE, bytes).ok()?;
+        inst.ignored_bits()
+            .is_none()
+            .then(|| Input::Text(inst.to_string()))
     }
 
     pub fn reply(&self, input: &Input) -> &Reply {
@@ -107,16 +122,16 @@ impl<'a> Interview<'a> {
             .to_string()
     }
 
-    /// That form of every opcode which has it.
+    /// All the forms of its family.
     pub fn forms_like(&self, form: &Form) -> &[&'a Form] {
         let by_name = self.forms.get_or_init(|| {
             let mut by_name: FxHashMap<&str, Vec<&Form>> = FxHashMap::default();
             for form in self.isa.forms() {
-                by_name.entry(&form.name).or_default().push(form);
+                by_name.entry(family(form)).or_default().push(form);
             }
             by_name
         });
-        by_name.get(form.name.as_str()).map_or(&[], Vec::as_slice)
+        by_name.get(family(form)).map_or(&[], Vec::as_slice)
     }
 
     /// A form of the opcode with this mnemonic, which may have the suffix of any form.

@@ -9,6 +9,8 @@ use crate::finding::Input;
 
 /// How many other opcodes are tried.
 const SAMPLE: usize = 8;
+/// Fewer than these say nothing of a format.
+const QUORUM: usize = 4;
 /// Forms are sampled at this stride, which is prime, since neighbours in the spec are alike.
 const STRIDE: usize = 61;
 
@@ -31,7 +33,7 @@ impl<'a> Interview<'a> {
     pub fn is_general(&self, inst: &Inst<'a>, input: &Input) -> bool {
         let others = self.on_other_opcodes(inst, input);
         let is_faulty = |other| matches!(self.observe(other), Observation::Sign(_));
-        !others.is_empty() && others.iter().all(is_faulty)
+        others.len() >= QUORUM && others.iter().all(is_faulty)
     }
 
     pub fn lacks_opcode(&self, inst: &Inst<'a>) -> bool {

@@ -9,6 +9,7 @@ use crate::oracle::{Answer, Reply};
 
 const AGREE: Observation<'static> = Observation::Clear(Verdict::Agree);
 const SPELLING: &str = "the oracle spells it another way";
+const WARNING: &str = "the oracle takes it with a warning";
 const UNUSED_BITS: &str = "they differ in bits that mean nothing";
 
 pub enum Observation<'a> {
@@ -115,20 +116,27 @@ impl<'a> Interview<'a> {
                 Observation::of(input, Symptom::Fatal(self.crash_on_illegal(input)))
             }
             (Reply::Refused(_), None, _) => AGREE,
-            (Reply::Refused(_), Some(_), Input::Bytes(_)) => {
-                Observation::of(input, Symptom::Refused)
-            }
+            (Reply::Refused(_), Some(_), Input::Bytes(_)) => self.refused_bytes(input),
             (Reply::Refused(_), Some(inst), Input::Text(_)) => self.refused_text(input, &inst),
             (Reply::Accepted(answer) | Reply::SoftFail(answer), own, _) => match (own, input) {
                 (Some(inst), Input::Text(_)) if answer.has_fixup => self.refused_text(input, &inst),
                 (Some(inst), Input::Text(_)) => self.encoded(input, &inst, answer),
                 (Some(inst), Input::Bytes(_)) => self.decoded(input, &inst, answer),
+                (None, _) if matches!(reply, Reply::SoftFail(_)) => Observation::benign(WARNING),
                 (None, Input::Text(text)) => self.accepted_text(text, answer),
-                (None, Input::Bytes(_)) if matches!(reply, Reply::SoftFail(_)) => {
-                    Observation::benign("the oracle decodes it with a warning")
-                }
                 (None, Input::Bytes(bytes)) => self.decoded_bytes(bytes, answer),
             },
+        }
+    }
+
+    /// A field that the oracle's tables lack is refused here and dropped from text, which is worse.
+    fn refused_bytes(&self, input: &Input) -> Observation<'a> {
+        let text = self.own_text(input).filter(|text| !self.is_refused(text));
+        match text.map(|text| self.observe(&text)) {
+            Some(Observation::Sign(sign)) if matches!(sign.symptom, Symptom::Changed(_)) => {
+                Observation::Sign(sign)
+            }
+            _ => Observation::of(input, Symptom::Refused),
         }
     }
 
@@ -202,7 +210,7 @@ impl<'a> Interview<'a> {
             (_, Some(Some(rule))) => sign(Symptom::Corrupted(rule.to_owned())),
             (Observation::Clear(_), Some(None)) => Observation::benign(SPELLING),
             (Observation::Clear(_), None) if matches!(self.reply(input), Reply::SoftFail(_)) => {
-                Observation::benign("the oracle decodes it with a warning")
+                Observation::benign(WARNING)
             }
             (again, _) => again,
         }

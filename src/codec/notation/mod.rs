@@ -56,6 +56,11 @@ pub trait Notation: Debug + Send + Sync {
         false
     }
 
+    /// The same for all values that do the same, though each is kept as it was written.
+    fn effect(&self, value: u32) -> u32 {
+        value
+    }
+
     /// The rule that a value breaks if it has no canonical form.
     fn violation(&self) -> Violation<'static> {
         Violation::RESERVED_VALUE

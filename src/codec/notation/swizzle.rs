@@ -80,6 +80,19 @@ impl Swizzle {
 }
 
 impl Notation for Swizzle {
+    fn effect(&self, value: u32) -> u32 {
+        let Masks { and, or, xor } = Masks::of(value);
+        let kept = and & !or;
+        match value {
+            ..QUAD_MODE => Masks::value(kept, (or ^ xor) & !kept, xor & kept),
+            FFT_MODE.. if self.has_rotate_and_fft => FFT_MODE | and,
+            ROTATE_MODE.. if self.has_rotate_and_fft => {
+                ROTATE_MODE | Masks::value(and, or, xor & 1)
+            }
+            _ => value & (QUAD_MODE | 0xff),
+        }
+    }
+
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
         out.push_str("offset:");
         let Masks { and, or, xor } = Masks::of(value);

@@ -1,0 +1,171 @@
+//! What `fuzz` and `diff` make of an oracle whose faults are known: wavecheck with an edited spec.
+
+use serde_json::Value;
+
+use crate::llvm;
+use crate::program::Sandbox;
+
+const WAVECHECK: &str = env!("CARGO_BIN_EXE_wavecheck");
+
+fn faulty(file: &str, old: &str, new: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.edit_spec(file, old, new);
+    sandbox
+}
+
+fn diff(sandbox: &Sandbox, mcpu: &str, oracle: &str, lines: &[&str]) -> Vec<Value> {
+    let arguments = ["diff", "--json", "--mcpu", mcpu, "--oracle", oracle];
+    sandbox
+        .run_with_input(&arguments, lines.join("\n"))
+        .records()
+}
+
+fn diff_faulty(sandbox: &Sandbox, mcpu: &str, lines: &[&str]) -> Vec<Value> {
+    diff(
+        sandbox,
+        mcpu,
+        &format!("'{WAVECHECK}' serve --spec spec"),
+        lines,
+    )
+}
+
+#[track_caller]
+fn assert_one_cause(records: &[Value], severity: &str, field: &str) {
+    for record in records {
+        assert_eq!(record["verdict"], "finding", "{record}");
+        assert_eq!(record["finding"], records[0]["finding"], "{records:#?}");
+        assert_eq!(record["severity"], severity, "{record}");
+        assert!(
+            record["title"].as_str().unwrap().contains(field),
+            "{record}"
+        );
+    }
+}
+
+/// The titles of what a short campaign finds.
+fn campaign(sandbox: &Sandbox, mcpu: &str, serve: &str) -> Vec<String> {
+    let oracle = format!("'{WAVECHECK}' {serve}");
+    let arguments = [
+        "fuzz",
+        "--json",
+        "--seed=1",
+        "--time=5s",
+        "--mcpu",
+        mcpu,
+        "--oracle",
+        &oracle,
+    ];
+    assert!(sandbox.run(&arguments).summary()["cases"].as_u64() > Some(0));
+    let findings = sandbox.run(&["corpus", "list", "--json"]).records();
+    findings
+        .iter()
+        .map(|finding| finding["title"].to_string())
+        .collect()
+}
+
+#[test]
+fn an_oracle_that_agrees_with_the_spec_gives_no_finding() {
+    let titles = campaign(&Sandbox::new(), "gfx900,gfx1250", "serve");
+    assert!(titles.is_empty(), "{titles:#?}");
+}
+
+#[test]
+fn a_planted_fault_is_found_once_and_named() {
+    let sandbox = faulty("formats/dpp.isa", "row_mask   [", "row_mask   ~[");
+    let titles = campaign(&sandbox, "gfx1100", "serve --spec spec");
+    assert!(
+        matches!(&titles[..], [only] if only.contains("row_mask")),
+        "{titles:#?}"
+    );
+}
+
+#[test]
+fn a_misplaced_bit_is_one_cause_in_text_and_in_bytes() {
+    let sandbox = faulty(
+        "formats/vector.isa",
+        "clamp gfx6=[11] gfx8=[15]",
+        "clamp [14]",
+    );
+    let lines = [
+        "v_add_f32_e64 v1, v2, v3 clamp",
+        "v_fma_f64 v[8:9], -s[4:5], |v[2:3]|, 1.0 clamp mul:2",
+        "[0x01,0x80,0x01,0xd1,0x02,0x07,0x02,0x00]",
+    ];
+    assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "clamp");
+}
+
+#[test]
+fn a_missing_rule_is_one_cause_in_text_and_in_bytes() {
+    let sandbox = faulty(
+        "formats/vector.isa",
+        "(constant_bus <= bus_limit)",
+        "(constant_bus <= 9)",
+    );
+    let lines = [
+        "v_add_f32_e64 v1, s2, s3",
+        "v_pk_add_f16 v1, s2, s3",
+        "[0x01,0x00,0x01,0xd1,0x02,0x06,0x00,0x00]",
+    ];
+    assert_one_cause(
+        &diff_faulty(&sandbox, "gfx900", &lines),
+        "medium",
+        "constant-bus",
+    );
+}
+
+#[test]
+fn a_fault_of_one_opcode_is_not_that_of_its_format() {
+    let line = ["v_add_f32_e64 v1, -v2, v3"];
+    let of_all = faulty(
+        "formats/vector.isa",
+        "trait float_modifiers 1",
+        "trait float_modifiers 0",
+    );
+    let of_some = faulty(
+        "formats/vector.isa",
+        "trait float_modifiers 1",
+        "trait float_modifiers !encoding.vop2",
+    );
+    let [all, some] = [of_all, of_some].map(|sandbox| diff_faulty(&sandbox, "gfx900", &line));
+    assert_one_cause(&all, "high", "neg");
+    assert_one_cause(&some, "high", "some opcodes");
+    assert_ne!(all[0]["finding"], some[0]["finding"]);
+}
+
+#[test]
+fn an_opcode_that_the_oracle_lacks_is_no_finding() {
+    let sandbox = faulty(
+        "formats/packed.isa",
+        "  vop3p       0\n",
+        "  vop3p       gfx10=0\n",
+    );
+    let lines = [
+        "v_pk_add_f16 v1, s2, v3 neg_lo:[1,0]",
+        "[0x01,0x40,0x8f,0xd3,0x02,0x07,0x02,0x18]",
+    ];
+    for record in diff_faulty(&sandbox, "gfx900", &lines) {
+        assert_eq!(record["reason"], "the oracle lacks this opcode", "{record}");
+    }
+}
+
+#[test]
+fn the_noise_of_a_round_trip_is_no_finding() {
+    let lines = [
+        // A reserved bit, op_sel on a 32-bit operand, and a misaligned pair.
+        "[0x01,0x08,0x01,0xd1,0x02,0x07,0x02,0x00]",
+        "[0x03,0x01,0x80,0xbe]",
+        // The upper half of a 16-bit literal.
+        "[0xff,0x06,0x02,0x3e,0x34,0x12,0x78,0x56]",
+        // Two masks that pick the same lanes.
+        "ds_swizzle_b32 v0, v4 offset:1024",
+        "[0x00,0x04,0x7a,0xd8,0x04,0x00,0x00,0x00]",
+        "v_add_f32 v1, v2, v3 ; a comment",
+        "s_mov_b32 s0, 1+2",
+    ];
+    for record in diff(&Sandbox::new(), "gfx900", &llvm::program("llvm-mc"), &lines) {
+        assert!(
+            record["verdict"] == "agree" || record["verdict"] == "benign",
+            "{record}"
+        );
+    }
+}
