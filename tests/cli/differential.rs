@@ -42,18 +42,11 @@ fn assert_one_cause(records: &[Value], severity: &str, field: &str) {
     }
 }
 
-/// The titles of what a short campaign finds.
+/// The titles of what a campaign finds in one turn.
 fn campaign(sandbox: &Sandbox, mcpu: &str, serve: &str) -> Vec<String> {
     let oracle = format!("'{WAVECHECK}' {serve}");
     let arguments = [
-        "fuzz",
-        "--json",
-        "--seed=1",
-        "--time=5s",
-        "--mcpu",
-        mcpu,
-        "--oracle",
-        &oracle,
+        "fuzz", "--json", "--seed=1", "--time=0", "--mcpu", mcpu, "--oracle", &oracle,
     ];
     assert!(sandbox.run(&arguments).summary()["cases"].as_u64() > Some(0));
     let findings = sandbox.run(&["corpus", "list", "--json"]).records();
@@ -72,7 +65,7 @@ fn an_oracle_that_agrees_with_the_spec_gives_no_finding() {
 #[test]
 fn a_planted_fault_is_found_once_and_named() {
     let sandbox = faulty("formats/dpp.isa", "row_mask   [", "row_mask   ~[");
-    let titles = campaign(&sandbox, "gfx1100", "serve --spec spec");
+    let titles = campaign(&sandbox, "gfx900", "serve --spec spec");
     assert!(
         matches!(&titles[..], [only] if only.contains("row_mask")),
         "{titles:#?}"

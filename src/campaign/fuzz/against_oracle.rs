@@ -13,21 +13,21 @@ use crate::check::compare_emulator;
 use crate::check::differential::{Verdict, judge};
 use crate::codec::Isa;
 use crate::corpus::Coverage;
-use crate::finding::{Case, Disagreement, Finding, Outcome};
+use crate::finding::{Case, Disagreement, Finding, Input, Outcome};
 use crate::generate::{self, Inputs};
 use crate::oracle::{Oracle, Stopped};
 use crate::shrink;
 use crate::state::{Choices, Vector};
 use crate::symbolic::Semantics;
 
-/// The batch that the clock cuts short is lost, so they start small and double.
+/// The batch that the clock cuts short is lost, so they start small and grow.
 const FIRST_BATCH: usize = 250;
 const LARGEST_BATCH_OF_PROGRAMS: usize = 1000;
 /// Each step of shrinking a program costs a process.
 const SHRINKING_TIME: Duration = Duration::from_secs(3);
 
 fn next_size(size: &mut usize, largest: usize) -> usize {
-    std::mem::replace(size, largest.min(2 * *size))
+    std::mem::replace(size, largest.min(4 * *size))
 }
 
 /// An assembler, a disassembler or both.
@@ -121,7 +121,8 @@ impl Fuzzer for Emulation<'_> {
             Some((place, program.to_vector(&isa.target().processor)))
         };
         let (places, vectors): (Vec<usize>, Vec<Vector>) = (0..size).filter_map(case).unzip();
-        let outcomes = compare_emulator(semantics, oracle, &vectors)?;
+        let mut outcomes = compare_emulator(semantics, oracle, &vectors)?;
+        excuse_misread_code(isa, oracle, &vectors, &mut outcomes)?;
         let mut harvest = Harvest::default();
         for ((place, vector), outcome) in places.into_iter().zip(vectors).zip(outcomes) {
             match outcome {
@@ -143,6 +144,29 @@ impl Fuzzer for Emulation<'_> {
         harvest.tally.coverage = self.rota.coverage();
         Ok(harvest)
     }
+}
+
+/// An emulator that decodes an instruction wrongly has one fault, which [`Translation`] reports,
+/// and not one for each opcode that it then runs wrongly.
+fn excuse_misread_code(
+    isa: &Isa,
+    oracle: &Oracle,
+    vectors: &[Vector],
+    outcomes: &mut [Outcome],
+) -> Result<()> {
+    let failed = vectors
+        .iter()
+        .zip(outcomes)
+        .filter(|(_, outcome)| matches!(outcome, Outcome::Disagreed(_)));
+    let (codes, outcomes): (Vec<Input>, Vec<&mut Outcome>) = failed
+        .map(|(vector, outcome)| (Input::Bytes(vector.code.clone()), outcome))
+        .unzip();
+    for (verdict, outcome) in judge(isa, oracle, &codes)?.into_iter().zip(outcomes) {
+        if matches!(verdict, Verdict::Finding(_)) {
+            *outcome = Outcome::Declined("the emulator misreads the instruction".into());
+        }
+    }
+    Ok(())
 }
 
 /// As small as it gets in the time, or before the campaign ends.

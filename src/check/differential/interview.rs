@@ -7,6 +7,7 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::naming::family;
+use super::symptom::read;
 use crate::codec::{Detail, Form, Inst, Isa, MAIN_CLAUSE, Slot, Words};
 use crate::finding::Input;
 use crate::oracle::{Answer, Oracle, Reply, Request};
@@ -34,18 +35,13 @@ impl<'a> Interview<'a> {
         }
     }
 
-    /// Asks all that is needed to judge these inputs: each of them, the other spelling of what is
-    /// legal and refused, and the text that the oracle gives for any bytes.
+    /// Asks, in two calls, all that is needed to judge these inputs: each of them, the other
+    /// spelling of those that are legal, and the text that the oracle gives for any bytes.
     pub fn ask_about<'i>(&mut self, inputs: impl IntoIterator<Item = &'i Input>) -> Result<()> {
         let is_text = |input: &&Input| matches!(input, Input::Text(_));
-        let (texts, mut blocks): (Vec<&Input>, Vec<&Input>) = inputs.into_iter().partition(is_text);
-        self.ask(&texts)?;
-        let encode = |input: &&Input| match input {
-            Input::Text(text) if self.is_refused(input) => {
-                Some(Input::Bytes(self.isa.parse(text).ok()?.bytes()))
-            }
-            _ => None,
-        };
+        let (mut texts, mut blocks): (Vec<&Input>, Vec<&Input>) =
+            inputs.into_iter().partition(is_text);
+        let encode = |input: &&Input| Some(Input::Bytes(read(self.isa, input)?.bytes()));
         let encoded: Vec<Input> = texts.iter().filter_map(encode).collect();
         blocks.extend(&encoded);
         self.ask(&blocks)?;
@@ -54,7 +50,8 @@ impl<'a> Interview<'a> {
             _ => Some(Input::Text(self.answer(block)?.text.clone())),
         });
         let printed: Vec<Input> = printed.collect();
-        self.ask(&printed.iter().collect::<Vec<_>>())
+        texts.extend(&printed);
+        self.ask(&texts)
     }
 
     /// The spec's text for legal bytes, if that says all that they do.

@@ -16,7 +16,7 @@ mod symptom;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codec::Isa;
+use crate::codec::{Isa, MAIN_CLAUSE};
 use crate::finding::{Finding, Input};
 use crate::oracle::{Oracle, Reply};
 use evidence::finding;
@@ -33,8 +33,12 @@ pub enum Verdict {
     Finding(Box<Finding>),
 }
 
-/// A verdict for each input. The oracle is asked some dozens of times, however many there are.
+/// A verdict for each input. The oracle is asked at most two dozen times, however many there are.
 pub fn judge(isa: &Isa, oracle: &Oracle, inputs: &[Input]) -> Result<Vec<Verdict>> {
+    if isa.executable_clause() != MAIN_CLAUSE {
+        let why = "an R600 word means nothing outside its clause".to_owned();
+        return Ok(vec![Verdict::Unsupported(why); inputs.len()]);
+    }
     let mut interview = Interview::new(isa, oracle);
     interview.ask_about(inputs)?;
     let mut observations: Vec<Observation<'_>> =

@@ -10,8 +10,7 @@ pub fn family(form: &Form) -> &str {
     let (name, encoding) = (form.name.as_str(), form.opcode.encoding.as_str());
     match extension(form) {
         Some(extension) => extension,
-        None if encoding == "vop3_interpolation" => "vintrp",
-        None if name == "vop3" => name,
+        None if matches!(name, "vop3" | "vop3_interpolation") => "vop3",
         None => match encoding {
             "vop1" | "vop2" | "vopc" => "vop1/vop2/vopc",
             "sop1" | "sop2" | "sopc" | "sopk" | "sopp" => "sop",
@@ -27,6 +26,7 @@ pub fn unit(form: &Form) -> &str {
     match form.opcode.encoding.as_str() {
         "vop1" | "vop2" | "vopc" | "vop3" => "valu",
         "vop3p" => "vop3p",
+        "vintrp" | "vop3_interpolation" => "vintrp",
         _ => family(form),
     }
 }

@@ -9,7 +9,7 @@ use crate::codec::{Detail, Inst};
 use crate::finding::Input;
 
 /// A fault needs few details, so the first round mostly leaves little to do.
-const MOST_ROUNDS: usize = 12;
+const MOST_ROUNDS: usize = 10;
 
 struct Candidate {
     input: Input,
@@ -43,7 +43,8 @@ pub fn shrink<'a>(interview: &mut Interview<'a>, mut open: Vec<&mut Sign<'a>>) -
     Ok(())
 }
 
-/// The boldest first. The first round takes out all details, or all but one.
+/// The boldest first. The first round takes out all details or all but one, and later
+/// ones any run of them.
 fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> Vec<Candidate> {
     let Some(inst) = read(interview.isa, &sign.input) else {
         let Input::Text(text) = &sign.input else {
@@ -58,11 +59,15 @@ fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> V
     let details = interview.details(&inst);
     let (mut parts, mut others) = (Vec::new(), Vec::new());
     if round == 0 {
-        let kept = std::iter::once(None).chain((0..details.len()).map(Some));
-        parts.extend(kept.map(|kept| without_all_but(inst, &details, kept)));
+        let all_but = |kept| without(without(inst, &details[..kept]), &details[kept + 1..]);
+        parts.push(without(inst, &details));
+        parts.extend((0..details.len()).map(all_but));
         parts.push(inst);
     } else if !matches!(sign.symptom, Symptom::Fatal(_)) {
-        parts.extend(details.iter().filter_map(|detail| inst.without(detail)));
+        let runs = (1..=details.len())
+            .rev()
+            .flat_map(|length| details.windows(length));
+        parts.extend(runs.map(|run| without(inst, run)));
     }
     if round > 0 && inst.check().is_ok() && !matches!(sign.symptom, Symptom::Crashed) {
         let (forms, _) = interview.isa.forms_named(&inst.form.opcode.mnemonic);
@@ -93,10 +98,9 @@ fn in_place_of(input: &Input, inst: &Inst<'_>, variant: &Inst<'_>) -> Input {
     Input::Bytes(bytes)
 }
 
-fn without_all_but<'a>(inst: Inst<'a>, details: &[Detail<'a>], kept: Option<usize>) -> Inst<'a> {
-    let others = details
+/// A detail that the instruction needs to be legal stays.
+fn without<'a>(inst: Inst<'a>, details: &[Detail<'a>]) -> Inst<'a> {
+    details
         .iter()
-        .enumerate()
-        .filter(|(at, _)| Some(*at) != kept);
-    others.fold(inst, |inst, (_, other)| inst.without(other).unwrap_or(inst))
+        .fold(inst, |inst, detail| inst.without(detail).unwrap_or(inst))
 }
