@@ -50,14 +50,14 @@ fn statuses_after_replay(sandbox: &Sandbox) -> Vec<Value> {
 }
 
 /// A campaign that would go on for an hour.
-struct Running {
+pub struct Running {
     child: Child,
     printed: BufReader<ChildStdout>,
 }
 
 impl Running {
     /// Also gives the first finding, as soon as it is printed.
-    fn until_finding(sandbox: &Sandbox, more: &[&str]) -> (Running, Value) {
+    pub fn until_finding(sandbox: &Sandbox, more: &[&str]) -> (Running, Value) {
         let mut command = sandbox.command(&["fuzz", "--json", "--time=1h", "--seed=1"]);
         let mut child = command.args(more).stdout(Stdio::piped()).spawn().unwrap();
         let printed = BufReader::new(child.stdout.take().unwrap());
@@ -66,7 +66,7 @@ impl Running {
         (running, serde_json::from_str(&line).unwrap())
     }
 
-    fn interrupt(mut self) -> Outcome {
+    pub fn interrupt(mut self) -> Outcome {
         kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
         let mut stdout = String::new();
         self.printed.read_to_string(&mut stdout).unwrap();

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::campaigns::Running;
 use crate::llvm;
 use crate::program::Sandbox;
 
@@ -42,34 +43,24 @@ fn assert_one_cause(records: &[Value], severity: &str, field: &str) {
     }
 }
 
-/// The titles of what a campaign finds in one turn.
-fn campaign(sandbox: &Sandbox, mcpu: &str, serve: &str) -> Vec<String> {
-    let oracle = format!("'{WAVECHECK}' {serve}");
-    let arguments = [
-        "fuzz", "--json", "--seed=1", "--time=0", "--mcpu", mcpu, "--oracle", &oracle,
-    ];
-    assert!(sandbox.run(&arguments).summary()["cases"].as_u64() > Some(0));
-    let findings = sandbox.run(&["corpus", "list", "--json"]).records();
-    findings
-        .iter()
-        .map(|finding| finding["title"].to_string())
-        .collect()
-}
-
 #[test]
 fn an_oracle_that_agrees_with_the_spec_gives_no_finding() {
-    let titles = campaign(&Sandbox::new(), "gfx900,gfx1250", "serve");
-    assert!(titles.is_empty(), "{titles:#?}");
+    let oracle = format!("'{WAVECHECK}' serve");
+    for mcpu in ["gfx900", "gfx1250"] {
+        let arguments = ["fuzz", "--json", "--time=3s", "--mcpu", mcpu, "--oracle", &oracle];
+        let summary = Sandbox::new().run(&arguments).summary();
+        assert!(summary["cases"].as_u64() > Some(0), "{summary}");
+        assert!(summary["new"] == 0 && summary["known"] == 0, "{summary}");
+    }
 }
 
 #[test]
 fn a_planted_fault_is_found_once_and_named() {
     let sandbox = faulty("formats/dpp.isa", "row_mask   [", "row_mask   ~[");
-    let titles = campaign(&sandbox, "gfx900", "serve --spec spec");
-    assert!(
-        matches!(&titles[..], [only] if only.contains("row_mask")),
-        "{titles:#?}"
-    );
+    let oracle = format!("'{WAVECHECK}' serve --spec spec");
+    let (running, first) = Running::until_finding(&sandbox, &["--mcpu=gfx1100", "--oracle", &oracle]);
+    assert_eq!(first["title"], "dpp: changes row_mask");
+    assert_eq!(running.interrupt().exits(1).summary()["new"], 1);
 }
 
 #[test]
