@@ -8,8 +8,20 @@ use crate::finding::Input;
 /// A sort of illegal bytes may be this much commoner in a batch than it was in all before.
 const GROWTH: u64 = 4;
 
-/// The broken rule, the form, and the slot at fault with whether it selects a literal.
-type Sort<'a> = (&'a str, &'a str, Option<(&'a str, bool)>);
+/// Illegal bytes that a tool is likely to treat alike.
+#[derive(PartialEq, Eq, Hash)]
+enum Sort<'a> {
+    Truncated,
+    Undecodable {
+        is_vector: bool,
+    },
+    /// By the name of the field.
+    Reserved(&'a str),
+    /// A literal of this selector, after a format of so many words that takes none.
+    Overlong(u32, usize),
+    /// The rule, the form, and whether a literal breaks it.
+    Other(&'a str, &'a str, bool),
+}
 
 #[derive(Default)]
 pub struct Caution<'a> {
@@ -70,15 +82,21 @@ impl<'a> Caution<'a> {
 /// Illegal text has no sort.
 fn read<'a>(isa: &'a Isa, input: &Input) -> Result<Inst<'a>, Option<Sort<'a>>> {
     let sort = |error| match error {
-        DecodeError::Truncated { .. } => ("truncated", "", None),
-        DecodeError::Undecodable { word } => ("undecodable", "", Some(("", word >> 31 == 0))),
+        DecodeError::Truncated { .. } => Sort::Truncated,
+        DecodeError::Undecodable { word } => Sort::Undecodable {
+            is_vector: word >> 31 == 0,
+        },
         DecodeError::Illegal { inst, violation } => {
-            let slot = inst.illegal_slot().map(|(form, slot)| {
-                let selector = slot.field.get(&inst.all_words());
-                let is_literal = form.registers.literals.contains(&Some(selector));
-                (slot.name.as_str(), is_literal)
-            });
-            (violation.rule, inst.form.name.as_str(), slot)
+            let Some((form, slot)) = inst.illegal_slot() else {
+                return Sort::Other(violation.rule, &inst.form.name, false);
+            };
+            let selector = slot.field.get(&inst.all_words());
+            let is_literal = form.registers.literals.contains(&Some(selector));
+            match slot.register() {
+                None => Sort::Reserved(&slot.name),
+                Some(_) if is_literal && form.words > 1 => Sort::Overlong(selector, form.words),
+                Some(_) => Sort::Other(violation.rule, &form.name, is_literal),
+            }
         }
     };
     match input {

@@ -47,7 +47,15 @@ fn assert_one_cause(records: &[Value], severity: &str, field: &str) {
 fn an_oracle_that_agrees_with_the_spec_gives_no_finding() {
     let oracle = format!("'{WAVECHECK}' serve");
     for mcpu in ["gfx900", "gfx1250"] {
-        let arguments = ["fuzz", "--json", "--time=3s", "--mcpu", mcpu, "--oracle", &oracle];
+        let arguments = [
+            "fuzz",
+            "--json",
+            "--time=3s",
+            "--mcpu",
+            mcpu,
+            "--oracle",
+            &oracle,
+        ];
         let summary = Sandbox::new().run(&arguments).summary();
         assert!(summary["cases"].as_u64() > Some(0), "{summary}");
         assert!(summary["new"] == 0 && summary["known"] == 0, "{summary}");
@@ -58,7 +66,8 @@ fn an_oracle_that_agrees_with_the_spec_gives_no_finding() {
 fn a_planted_fault_is_found_once_and_named() {
     let sandbox = faulty("formats/dpp.isa", "row_mask   [", "row_mask   ~[");
     let oracle = format!("'{WAVECHECK}' serve --spec spec");
-    let (running, first) = Running::until_finding(&sandbox, &["--mcpu=gfx1100", "--oracle", &oracle]);
+    let (running, first) =
+        Running::until_finding(&sandbox, &["--mcpu=gfx1100", "--oracle", &oracle]);
     assert_eq!(first["title"], "dpp: changes row_mask");
     assert_eq!(running.interrupt().exits(1).summary()["new"], 1);
 }

@@ -126,6 +126,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
         if inst.form.is_half() && case.needs().len() > 1 {
             case.registers.remove("vgpr");
         }
+        // Beside a special register, any SGPR only fills the constant bus.
+        if case.registers.iter().any(|kind| !kind.ends_with("gpr")) {
+            case.registers.remove("sgpr");
+        }
         case
     }
 
@@ -158,10 +162,17 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     /// depend on its form, unless the input could not lose an extension.
     fn place(&self) -> (String, bool) {
         let form = self.inst.form;
+        // Forms differ in which bits are unused, though one decoder reads them all.
+        if self.has_unused_bits {
+            return (unit(form).to_owned(), false);
+        }
         if self.interview.is_general(&self.inst, self.input) {
             return (family(form).to_owned(), true);
         }
-        let place = extension(form).unwrap_or(unit(form));
+        let is_about_operands = !self.registers.is_empty() || !self.constants.is_empty();
+        let place = extension(form)
+            .filter(|_| !is_about_operands)
+            .unwrap_or(unit(form));
         (format!("{place}, some opcodes"), false)
     }
 
@@ -260,6 +271,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                 }
             }
         }
+        // A hint also says whether an atomic has a result.
+        if fields.contains("th") {
+            fields.retain(|field| field == "th");
+        }
         // A field that is read from the wrong bits is also written to them.
         self.has_unused_bits &= !is_invented;
         self.settings
@@ -286,14 +301,16 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     /// What a constant is worth depends on its operand's type, and for a packed one on the encoding.
     fn changed_constant(&self, severity: Severity, kind: &str, ty: Type, new: &str) -> Cause {
         let [kind, new] = [kind, new].map(|kind| kind.trim_start_matches("forced "));
-        if kind == new && self.settings.contains("op_sel") && ty.bits() == 16 {
+        if kind == "literal" && self.settings.contains("op_sel") && ty.bits() == 16 {
             let key = format!("loses the upper half of a {kind} that op_sel picks");
             return self.cause(severity, key);
         }
         let encoding = (ty.elements > 1).then_some(&self.inst.form.opcode.encoding);
         let (ty, encoding) = (type_class(ty), join(" in ", encoding));
-        let key = format!("changes the value of a constant on {ty}{encoding}: {kind} to {new}");
-        self.cause(severity, key)
+        let key = format!("changes the value of a constant on {ty}{encoding}: {kind}");
+        let mut cause = Cause::new(severity, kind, key);
+        cause.title += &format!(" to {new}");
+        cause.such_as(&join("", &self.fields))
     }
 
     fn wrong_opcode(&self, own: &Form, theirs: &Form) -> Cause {

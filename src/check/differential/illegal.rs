@@ -140,7 +140,7 @@ impl<'a> Interview<'a> {
             (DecodeError::Illegal { inst, .. }, Ok(printed))
                 if inst.opcode() != printed.opcode() =>
             {
-                no_instruction(&printed)
+                no_instruction(printed.form)
             }
             (DecodeError::Illegal { inst, violation }, printed) => {
                 let culprit = Culprit::of(&inst);
@@ -166,8 +166,9 @@ impl<'a> Interview<'a> {
                 let key = "decodes a truncated instruction".to_owned();
                 Cause::new(Severity::Medium, TRUNCATED, key)
             }
-            (DecodeError::Undecodable { .. }, Ok(printed)) => no_instruction(&printed),
+            (DecodeError::Undecodable { .. }, Ok(printed)) => no_instruction(printed.form),
             (DecodeError::Undecodable { .. }, Err(_)) => match self.form_called(mnemonic) {
+                Some(form) if form.mnemonic == mnemonic => no_instruction(form),
                 Some(form) => foreign_form("decodes", form, mnemonic),
                 None => return self.foreign_opcode(&input, mnemonic),
             },
@@ -311,7 +312,7 @@ impl Culprit {
 
 /// `own` is the instruction without the modifier, and `theirs` what the oracle made of it with.
 fn stray_modifier(name: &str, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
-    let (family, kin) = (family(theirs.form), kin(name));
+    let (unit, kin) = (unit(theirs.form), kin(name));
     let is_dropped = own.differences(theirs).is_empty() && theirs.ignored_bits().is_none();
     let (severity, key) = if reject.is_about_list_length() {
         (
@@ -321,11 +322,11 @@ fn stray_modifier(name: &str, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>
     } else if theirs.form.slot(name).is_some() {
         return out_of_range(theirs, name);
     } else if is_dropped {
-        (Severity::High, format!("{family}: accepts and drops {kin}"))
+        (Severity::High, format!("{unit}: accepts and drops {kin}"))
     } else {
         (
             Severity::Medium,
-            format!("{family}: encodes {kin} on an opcode that has none"),
+            format!("{unit}: encodes {kin} on an opcode that has none"),
         )
     };
     Cause::new(severity, name, key).such_as(name)
@@ -352,8 +353,8 @@ pub fn loose_nop() -> Cause {
     Cause::new(Severity::Medium, "length", key).such_as("length")
 }
 
-fn no_instruction(printed: &Inst<'_>) -> Cause {
-    let unit = unit(printed.form);
+fn no_instruction(printed: &Form) -> Cause {
+    let unit = unit(printed);
     let key = format!("{unit}: prints bytes that are no instruction as legal code");
     Cause::new(Severity::Medium, UNDECODABLE, key)
 }

@@ -42,7 +42,15 @@ impl<'a> Interview<'a> {
         let (mut texts, mut blocks): (Vec<&Input>, Vec<&Input>) =
             inputs.into_iter().partition(is_text);
         let encode = |input: &&Input| Some(Input::Bytes(read(self.isa, input)?.bytes()));
-        let encoded: Vec<Input> = texts.iter().filter_map(encode).collect();
+        // A known hang must be judged without a call, since the time may be up.
+        let hangs = self.oracle.hangs(self.isa.target());
+        let is_answered =
+            |input: &&&Input| hangs.is_empty() || !hangs.contains(&Request::from(**input));
+        let encoded: Vec<Input> = texts
+            .iter()
+            .filter(is_answered)
+            .filter_map(encode)
+            .collect();
         blocks.extend(&encoded);
         self.ask(&blocks)?;
         let printed = blocks.iter().filter_map(|block| match self.reply(block) {

@@ -81,10 +81,13 @@ impl Symptom<'_> {
 
     /// One field in the wrong place garbles instructions in many ways.
     pub fn underlies(&self, other: &Symptom<'_>) -> bool {
-        use Symptom::{Changed, Corrupted, WrongLength};
+        use Symptom::{Changed, Corrupted, Refused, WrongLength};
         matches!(
             (self, other),
-            (Changed(_), Changed(_) | Corrupted(_) | WrongLength)
+            (
+                Changed(_),
+                Changed(_) | Corrupted(_) | Refused | WrongLength
+            )
         )
     }
 }
