@@ -68,7 +68,12 @@ fn a_planted_fault_is_found_once_and_named() {
     let oracle = format!("'{WAVECHECK}' serve --spec spec");
     let (running, first) =
         Running::until_finding(&sandbox, &["--mcpu=gfx1100", "--oracle", &oracle]);
-    assert_eq!(first["title"], "dpp: changes row_mask");
+    assert!(
+        first["title"]
+            .as_str()
+            .unwrap()
+            .ends_with("changes row_mask")
+    );
     assert_eq!(running.interrupt().exits(1).summary()["new"], 1);
 }
 

@@ -339,6 +339,11 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             Some((kind, ty)) if kind == "inline float" => {
                 return Ok(self.changed_constant(Severity::Medium, kind, *ty, "literal"));
             }
+            // A number that the spec prints otherwise cannot be shrunk, so the rest means nothing.
+            Some((kind, _)) => {
+                let family = family(form);
+                self.cause(Severity::High, format!("{family}: {what} with {kind}"))
+            }
             _ if rule == "register-count" => self.high("prints a wrong register count"),
             _ if self.fields.len() > self.settings.len() || self.fields.is_empty() => {
                 self.high(&what)

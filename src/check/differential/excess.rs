@@ -6,7 +6,7 @@ use crate::codec::{Inst, Isa, keyword, pieces, with_piece};
 pub struct Edit {
     pub text: String,
     pub name: String,
-    /// It was written with its default, as `offset:0` and `noglc` are.
+    /// It need change no bit: `offset:0`, `noglc`, or `abs` on a positive literal.
     pub asks_nothing: bool,
 }
 
@@ -27,7 +27,8 @@ pub fn edits(text: &str) -> Vec<Edit> {
         unwrapped.extend(unwrappings(piece).into_iter().map(|(name, bare)| Edit {
             text: with_piece(text, range, &bare),
             name: name.to_owned(),
-            asks_nothing: matches!(name, ".l" | "lit" | "lit64"),
+            asks_nothing: matches!(name, ".l" | "lit" | "lit64")
+                || name == "abs" && piece.contains("lit("),
         }));
         let is_operand =
             text[..range.start].trim_end().ends_with(',') || text[range.end..].starts_with(',');
