@@ -93,6 +93,36 @@ fn a_misplaced_bit_is_one_cause_in_text_and_in_bytes() {
 }
 
 #[test]
+fn swapped_bits_are_one_cause_whichever_is_set() {
+    let sandbox = faulty(
+        "formats/vector.isa",
+        "neg{i} [(61+{i})]",
+        "neg{i} [(63-{i})]",
+    );
+    let lines = [
+        "v_add_f32_e64 v1, -v2, v3",
+        // The bit of a third source that it does not have.
+        "[0x01,0x00,0x01,0xd1,0x02,0x07,0x02,0x80]",
+    ];
+    assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "neg");
+}
+
+#[test]
+fn a_wrong_opcode_number_is_one_cause() {
+    let sandbox = faulty(
+        "scalar/arithmetic.isa",
+        "gfx6=0x26 gfx8=0x24",
+        "gfx6=0x26 gfx8=0x3f",
+    );
+    let lines = [
+        "s_mul_i32 s0, s1, 5",
+        "[0x01,0x02,0x00,0x92]",
+        "[0x01,0x02,0x80,0x9f]",
+    ];
+    assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "opcode");
+}
+
+#[test]
 fn a_missing_rule_is_one_cause_in_text_and_in_bytes() {
     let sandbox = faulty(
         "formats/vector.isa",

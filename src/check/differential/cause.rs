@@ -276,13 +276,15 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             fields.retain(|field| field == "th");
         }
         // A field that is read from the wrong bits is also written to them.
-        self.has_unused_bits &= !is_invented;
+        let is_misplaced = is_invented && self.has_unused_bits;
+        self.has_unused_bits &= !is_misplaced;
         self.settings
             .retain(|name| fields.iter().all(|field| kin(field) != kin(name)));
         self.registers.retain(|kind| !kind.ends_with("gpr"));
         let (place, is_general) = match fields.contains("th") {
             // Every format of memory has the one table of hints.
             true => ("memory".to_owned(), true),
+            false if is_misplaced => (family(self.inst.form).to_owned(), true),
             false => self.place(),
         };
         let needs = join(" with ", self.needs());

@@ -79,6 +79,14 @@ impl Symptom<'_> {
         }
     }
 
+    /// It gives other code, or a word that no opcode has.
+    fn is_misencoding(&self) -> bool {
+        match self {
+            Symptom::Corrupted(rule) => rule == illegal::UNDECODABLE,
+            other => matches!(other, Symptom::Changed(_)),
+        }
+    }
+
     /// One field in the wrong place garbles instructions in many ways.
     pub fn underlies(&self, other: &Symptom<'_>) -> bool {
         use Symptom::{Changed, Corrupted, Refused, WrongLength};
@@ -136,7 +144,7 @@ impl<'a> Interview<'a> {
     fn refused_bytes(&self, input: &Input) -> Observation<'a> {
         let text = self.own_text(input).filter(|text| !self.is_refused(text));
         match text.map(|text| self.observe(&text)) {
-            Some(Observation::Sign(sign)) if matches!(sign.symptom, Symptom::Changed(_)) => {
+            Some(Observation::Sign(sign)) if sign.symptom.is_misencoding() => {
                 Observation::Sign(sign)
             }
             _ => Observation::of(input, Symptom::Refused),
