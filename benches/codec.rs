@@ -40,7 +40,7 @@ fn main() -> Result<()> {
         folder: folder.path(),
         mcpu,
     };
-    println!("input                      command  wavecheck ms  llvm-mc ms  ratio");
+    println!("input                     distinct  command  wavecheck ms  llvm-mc ms  ratio");
     for mcpu in ["gfx900", "gfx1030"] {
         let code = bench(mcpu).disassemble(Path::new(&rocrand))?;
         let code: Vec<Instruction> = code.iter().cycle().take(INSTRUCTIONS).cloned().collect();
@@ -133,6 +133,7 @@ impl Bench<'_> {
     }
 
     fn compare(&self, name: &str, code: &[Instruction]) -> Result<()> {
+        let distinct = BTreeSet::from_iter(code.iter().map(|found| &found.bytes)).len();
         for (command, (flag, input)) in ["asm", "disasm"].into_iter().zip(self.inputs(code)?) {
             let mut own = Command::new(WAVECHECK);
             own.args([command, "--mcpu", self.mcpu]).arg(&input);
@@ -146,7 +147,7 @@ impl Bench<'_> {
             let ratio = peer_time.div_duration_f64(own_time);
             let [own, peer] = [own_time, peer_time].map(|time| time.as_secs_f64() * 1e3);
             let name = format!("{name}, {}", self.mcpu);
-            println!("{name:26} {command:7} {own:13.1} {peer:11.1} {ratio:6.1}");
+            println!("{name:26} {distinct:7}  {command:7} {own:13.1} {peer:11.1} {ratio:6.1}");
         }
         Ok(())
     }

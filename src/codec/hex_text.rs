@@ -4,8 +4,9 @@
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Run {
     pub bytes: Vec<u8>,
-    /// Where each line starts in `bytes`, and its number.
-    lines: Vec<(usize, usize)>,
+    first_line: usize,
+    /// Where each line after the first starts in `bytes`.
+    starts: Vec<usize>,
     /// A `[...]` block is one case: an error drops the rest of it.
     pub is_block: bool,
 }
@@ -40,19 +41,26 @@ const DIGITS: [u16; 256] = {
 impl Run {
     /// Gives the line of each offset, for offsets that never go back.
     pub fn line_finder(&self) -> impl FnMut(usize) -> usize {
-        let mut lines = &self.lines[..];
+        let mut passed = 0;
         move |offset| {
-            while lines.get(1).is_some_and(|(start, _)| *start <= offset) {
-                lines = &lines[1..];
+            while self
+                .starts
+                .get(passed)
+                .is_some_and(|start| *start <= offset)
+            {
+                passed += 1;
             }
-            lines[0].1
+            self.first_line + passed
         }
     }
 
     #[inline]
     fn push<const N: usize>(&mut self, bytes: [u8; N], line: usize) {
-        if self.lines.last().is_none_or(|(_, last)| *last != line) {
-            self.lines.push((self.bytes.len(), line));
+        if self.bytes.is_empty() {
+            self.first_line = line;
+        }
+        while self.first_line + self.starts.len() < line {
+            self.starts.push(self.bytes.len());
         }
         self.bytes.extend_from_slice(&bytes);
     }
@@ -72,10 +80,13 @@ pub fn read_hex_text<E>(
             each(Err(BadText { line, message }))?;
         }
         run.bytes.clear();
-        run.lines.clear();
+        run.starts.clear();
         Ok(())
     };
     let (mut run, mut is_spoilt) = (Run::default(), false);
+    // Growing them would touch twice the memory, which shows in so short a run.
+    run.bytes.reserve(text.len() / 5);
+    run.starts.reserve(text.len() / USUAL_WORD);
     let (mut line, mut block_line) = (1, 0);
     let mut rest = text.as_bytes();
     loop {

@@ -32,17 +32,11 @@ impl Recent {
     #[inline]
     pub fn find(&self, code: &[u8]) -> Option<(usize, &str)> {
         let words = leading_words(code);
-        let is_match = |entry: &&Entry| {
-            let differs = |at: usize| (entry.words[at] != words[at]) & (4 * at < entry.size.into());
-            (entry.size != 0)
-                & (usize::from(entry.size) <= code.len())
-                & !(differs(0) | differs(1) | differs(2))
-        };
-        let entries = [
-            &self.entries[place(words, 8)],
-            &self.entries[place(words, 4)],
-        ];
-        let entry = entries.into_iter().find(is_match)?;
+        let entry = &self.entries[place(words)];
+        let differs = |at: usize| (entry.words[at] != words[at]) & (4 * at < entry.size.into());
+        if !(1..=code.len()).contains(&entry.size.into()) | differs(0) | differs(1) | differs(2) {
+            return None;
+        }
         let text = &self.texts[entry.text_start as usize..][..entry.text_length.into()];
         Some((entry.size.into(), text))
     }
@@ -59,7 +53,7 @@ impl Recent {
         let text = &self.texts[start..];
         let words = leading_words(bytes);
         if let (size @ ..=LONGEST, Ok(text_length)) = (bytes.len(), text.len().try_into()) {
-            self.entries[place(words, size)] = Entry {
+            self.entries[place(words)] = Entry {
                 words,
                 text_start: start as u32,
                 text_length,
@@ -81,9 +75,13 @@ fn leading_words(code: &[u8]) -> [u32; LONGEST / 4] {
     [word(0), word(1), word(2)]
 }
 
+/// The second word counts where the first one suggests a long format, or a literal, DPP or SDWA.
+/// A wrong guess only costs a miss.
 #[inline]
-fn place(words: [u32; LONGEST / 4], size: usize) -> usize {
-    let second = if size > 4 { words[1] } else { 0 };
+fn place(words: [u32; LONGEST / 4]) -> usize {
+    let seems_long =
+        (words[0] >> 30 == 3) | matches!(words[0] as u8, 0xe9 | 0xea | 0xf9 | 0xfa | 0xff);
+    let second = words[1] * u32::from(seems_long);
     let key = u64::from(second) << 32 | u64::from(words[0]);
     (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as usize
 }

@@ -20,6 +20,7 @@ pub struct Integer {
     /// Negative numbers are read too, though it is printed without a sign.
     takes_negatives: bool,
     takes_label: bool,
+    /// A distance to a label that the assembler must avoid.
     erratic: Option<u32>,
 }
 
