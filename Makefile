@@ -22,7 +22,7 @@ lint: build-packages
 	shellcheck scripts/* .ci/run
 
 bench: test-packages
-	$(CARGO) bench --locked
+	$(CARGO) bench --locked --no-fail-fast
 
 # `make nightly TIME=28800 ORACLE=build/bin/llvm-mc`; see docs/corpus.md.
 nightly: build $(if $(ORACLE),,llvm-packages)

@@ -20,8 +20,9 @@ pub struct Bundle<'a> {
 
 impl Isa {
     /// Whether this is R600, whose code is of several kinds.
+    #[inline]
     pub fn has_clauses(&self) -> bool {
-        self.target().descends_from("evergreen")
+        self.has_clauses
     }
 
     /// The kind of code that the engines run.

@@ -119,10 +119,13 @@ impl CodeMap {
 
 impl Isa {
     /// `None` on GCN.
+    #[inline]
     pub(super) fn map_code(&self, code: &[u8], reading: Reading) -> Option<CodeMap> {
-        if !self.has_clauses() {
-            return None;
-        }
+        self.has_clauses()
+            .then(|| self.map_clauses(code, reading))?
+    }
+
+    fn map_clauses(&self, code: &[u8], reading: Reading) -> Option<CodeMap> {
         let words = code.len().div_ceil(WORD);
         let mut walker = Walker {
             isa: self,
