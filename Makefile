@@ -33,9 +33,9 @@ build-packages:
 	@scripts/install-packages g++ 'pkgconf|pkg-config'
 
 llvm-packages:
-	@scripts/install-packages 'llvm-22|llvm-21|llvm-20|llvm-19|llvm-18|llvm'
+	@scripts/install-packages 'llvm-22|llvm-21|llvm-20|llvm-19|llvm-18'
 
 # The tests run LLVM's real tools, and open the corpus's report in Chromium.
 test-packages: build-packages llvm-packages
 	@scripts/install-packages 'chromium|chromium-browser' \
-	  'llvm-22-tools|llvm-21-tools|llvm-20-tools|llvm-19-tools|llvm-18-tools|llvm-dev'
+	  'llvm-22-tools|llvm-21-tools|llvm-20-tools|llvm-19-tools|llvm-18-tools'
