@@ -82,7 +82,21 @@ fn llvm_round_trips(llvm_mc: &str) -> Result<f64> {
     let listing = String::from_utf8(run("-show-encoding", &source)?.stdout)?;
     let accepted = listing.lines().filter_map(|l| l.split_once("; encoding: "));
     let accepted = accepted.filter(|(_, bytes)| !bytes.contains('A'));
-    let sample = accepted.cycle().take(INSTRUCTIONS_FOR_LLVM);
+    let mut suspects = vec![accepted.collect::<Vec<_>>()];
+    let mut harmless = Vec::new();
+    // Its disassembler crashes on some of what its assembler gives.
+    while let Some(mut lines) = suspects.pop() {
+        fs::write(
+            &hex,
+            Vec::from_iter(lines.iter().map(|(_, bytes)| *bytes)).join("\n"),
+        )?;
+        if run("-disassemble", &hex)?.status.code().is_some() {
+            harmless.extend(lines);
+        } else if lines.len() > 1 {
+            suspects.extend([lines.split_off(lines.len() / 2), lines]);
+        }
+    }
+    let sample = harmless.into_iter().cycle().take(INSTRUCTIONS_FOR_LLVM);
     let (texts, blocks): (Vec<&str>, Vec<&str>) = sample.unzip();
     ensure!(!texts.is_empty(), "{llvm_mc} accepted nothing");
     fs::write(&source, texts.join("\n"))?;
