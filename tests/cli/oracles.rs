@@ -142,11 +142,14 @@ fn a_wrapper_may_have_any_name_no_version_and_a_file_for_input() {
 
 #[test]
 fn bytes_are_unsupported_where_llvm_has_no_disassembler() {
-    let outcome = diff(&Sandbox::new(), "gfx600", &llvm::program("llvm-mc"), LINES).exits(3);
-    assert_eq!(
-        verdicts(&outcome),
-        ["agree", "agree", "agree", "unsupported", "agree"]
-    );
+    let as_older_versions = "{ mc 2>&1 >&3 | sed s/disassembly/Disassembly/ >&2; } 3>&1";
+    for script in ["mc", as_older_versions] {
+        let outcome = diff(&with_fake(script), "gfx600", FAKE, LINES).exits(3);
+        assert_eq!(
+            verdicts(&outcome),
+            ["agree", "agree", "agree", "unsupported", "agree"]
+        );
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub fn probe(program: &Program, target: &Target) -> Result<Abilities> {
     }
     let block = Request::Disassemble(NOP.1.to_vec());
     let (finished, attempt) = try_out(program, flags(target), &[&block])?;
-    let disassemble = !finished.stderr.contains("disassembly not yet supported");
+    let disassemble = !(finished.stderr.to_lowercase()).contains("disassembly not yet supported");
     if disassemble {
         expect_nop(&attempt)?;
     }
