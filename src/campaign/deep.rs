@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::target::{Tally, shrunk_round_trip};
-use crate::codec::{Inst, Isa, MAIN_CLAUSE, MOST_WORDS};
+use crate::codec::{Inst, Isa, MAIN_CLAUSE, MOST_WORDS, TAG_SHIFT};
 
 /// The words of a block share the bits that tell the formats apart.
 const BLOCK_BITS: u32 = 20;
@@ -27,12 +27,12 @@ fn blocks(isa: &Isa) -> Vec<Range<u64>> {
     let short = isa.forms().filter(|form| form.words == 1);
     let mut tags: Vec<(u32, u32)> = short
         .map(|form| (form.pattern.mask[0], form.pattern.bits[0]))
-        .map(|(mask, bits)| (mask >> 23, bits >> 23))
+        .map(|(mask, bits)| (mask >> TAG_SHIFT, bits >> TAG_SHIFT))
         .collect();
     tags.dedup();
     let is_short = |first: &u64| {
         tags.iter()
-            .any(|(mask, bits)| (first >> 23) as u32 & mask == *bits)
+            .any(|(mask, bits)| (first >> TAG_SHIFT) as u32 & mask == *bits)
     };
     let firsts = (0..1 << 32).step_by(1 << BLOCK_BITS).filter(is_short);
     firsts

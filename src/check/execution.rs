@@ -32,7 +32,7 @@ pub fn compare_engines(
     let (wave, lane, results) = match (expected, run(engine)) {
         (_, Err(Stop::Unsupported(reason))) => return Outcome::Declined(reason),
         (Ok(expected), Ok(found)) => {
-            let is_r600 = is_r600(semantics.isa());
+            let is_r600 = semantics.isa().is_r600();
             let mut pairs = expected.iter().zip(&found).enumerate();
             match pairs.find_map(|(index, (a, b))| Some((index, differences([a, b], is_r600)?))) {
                 Some((wave, (lane, results))) => (wave, lane, results),
@@ -119,7 +119,7 @@ fn describe(
         .filter(|(r, at)| *at == lane || !matches!(r, Register::Vector(_)));
     for register in named.chain(set.map(|(register, _)| register)) {
         evidence.input(
-            register.name(is_r600(isa)),
+            register.name(isa.is_r600()),
             format_args!("{:#x}", start.get(register, lane)),
         );
     }
@@ -169,8 +169,4 @@ pub(super) fn instructions<'a>(isa: &'a Isa, mut code: &[u8]) -> Vec<Inst<'a>> {
         insts.extend(bundle.insts);
     }
     insts
-}
-
-fn is_r600(isa: &Isa) -> bool {
-    isa.target().descends_from("evergreen")
 }

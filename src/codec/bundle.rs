@@ -21,13 +21,13 @@ pub struct Bundle<'a> {
 impl Isa {
     /// Whether this is R600, whose code is of several kinds.
     #[inline]
-    pub fn has_clauses(&self) -> bool {
-        self.has_clauses
+    pub fn is_r600(&self) -> bool {
+        self.is_r600
     }
 
     /// The kind of code that the engines run.
     pub fn executable_clause(&self) -> &'static str {
-        if self.has_clauses() {
+        if self.is_r600() {
             ALU_CLAUSE
         } else {
             MAIN_CLAUSE

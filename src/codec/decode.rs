@@ -27,7 +27,7 @@ pub enum DecodeError<'a> {
 }
 
 /// The top bits of the first word tell GCN's formats apart.
-const TAG_SHIFT: u32 = 23;
+pub const TAG_SHIFT: u32 = 23;
 const TAGS: usize = 1 << (32 - TAG_SHIFT);
 const WIDEST_OPCODE: u32 = 16;
 

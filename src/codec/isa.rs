@@ -18,7 +18,7 @@ use crate::spec::{Directive, Name, OpcodeDeclaration, Parameter, Result, Section
 pub struct Isa {
     spec: Arc<Spec>,
     target: Target,
-    pub(super) has_clauses: bool,
+    pub(super) is_r600: bool,
     registers: Arc<Registers>,
     encodings: Vec<Encoding>,
     listings: Vec<Listing>,
@@ -68,7 +68,7 @@ impl Isa {
             shapes: Mutex::default(),
             spec: spec.clone(),
             target: target.clone(),
-            has_clauses: target.descends_from("evergreen"),
+            is_r600: target.descends_from("evergreen"),
         };
         let mut aliases = Vec::new();
         for (index, declaration) in spec.opcodes().iter().enumerate() {

@@ -42,7 +42,7 @@ mod tuples;
 pub use assembler::{Statement, source_lines};
 pub use bundle::{Bundle, MAIN_CLAUSE};
 pub use contrast::Difference;
-pub use decode::DecodeError;
+pub use decode::{DecodeError, TAG_SHIFT};
 pub use detail::{Detail, OperandClass, Part};
 pub use diagram::{BitRun, Purpose};
 pub use disassembler::{DATA_BYTES_ON_A_LINE, Decoded, Disassembler, Listed};

@@ -121,11 +121,10 @@ impl Isa {
     /// `None` on GCN.
     #[inline]
     pub(super) fn map_code(&self, code: &[u8], reading: Reading) -> Option<CodeMap> {
-        self.has_clauses()
-            .then(|| self.map_clauses(code, reading))?
+        self.is_r600().then(|| self.map_clauses(code, reading))
     }
 
-    fn map_clauses(&self, code: &[u8], reading: Reading) -> Option<CodeMap> {
+    fn map_clauses(&self, code: &[u8], reading: Reading) -> CodeMap {
         let words = code.len().div_ceil(WORD);
         let mut walker = Walker {
             isa: self,
@@ -142,7 +141,7 @@ impl Isa {
             Reading::Guess | Reading::Loose(Clause::Alu) => walker.mark_groups(0..words, None),
             Reading::Loose(clause) => walker.map.clauses.fill(Some(clause)),
         }
-        Some(walker.map)
+        walker.map
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decides whether a program refines a rewrite's source, on one target.
 
-use super::compile::{Place, Program, Word, is_r600};
+use super::compile::{Place, Program, Word};
 use super::outcome::{Decision, Verdict, add_new};
 use super::search::Search;
 use crate::smt::{Answer, Budget, Model};
@@ -251,11 +251,11 @@ impl<'a> Obligation<'a> {
             ),
             (self.program.writes_scc(), "nothing live is in SCC"),
             (
-                is_r600(self.semantics.isa()),
+                self.semantics.isa().is_r600(),
                 "grouping, bank swizzles and clauses are not covered",
             ),
             (
-                !is_r600(self.semantics.isa()),
+                !self.semantics.isa().is_r600(),
                 "hazards and wait counts are not covered",
             ),
         ];

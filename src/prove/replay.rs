@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::compile::{Place, Word, is_r600};
+use super::compile::{Place, Word};
 use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
 use super::refine::Obligation;
 use crate::codec::{Decoded, Inst, Isa, Operand};
@@ -267,7 +267,7 @@ impl Obligation<'_> {
 
     /// What was loaded, and then whatever else in the starting state is out of the ordinary.
     fn registers(&self, start: &Start, labels: &FxHashMap<Id, String>) -> Vec<Step> {
-        let name = |register: Register| register.name(is_r600(self.semantics.isa()));
+        let name = |register: Register| register.name(self.semantics.isa().is_r600());
         let step = |text: String, value: &dyn ToString| Step {
             text,
             value: value.to_string(),

@@ -70,7 +70,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     }
     let isa = isa.context("--mcpu is needed, unless the file is a code object")?;
     ensure!(
-        reading == Reading::Guess || isa.has_clauses(),
+        reading == Reading::Guess || isa.is_r600(),
         "--clause is only for Evergreen and Cayman"
     );
     if arguments.raw {

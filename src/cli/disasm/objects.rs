@@ -118,7 +118,7 @@ fn list_region(region: &Region<'_>, id: &str, isa: &Isa, listing: &mut Listing<'
         symbol: region.symbol.filter(|_| offset == 0),
     };
     // R600's padding is not made of its own instructions.
-    let is_padding = isa.has_clauses() && region.symbol.is_none() && region.offset > 0;
+    let is_padding = isa.is_r600() && region.symbol.is_none() && region.offset > 0;
     let content = if is_padding {
         Content::Data
     } else {

@@ -195,7 +195,7 @@ impl<'t> Assembler<'_, 't> {
                     return self.emit(Site { text, ..site }, Kind::Assignment(name));
                 }
                 _ if name.starts_with('.') => return self.directive(site),
-                Some(b'c') if self.isa.has_clauses() && clauses::is_heading(site.text) => {
+                Some(b'c') if self.isa.is_r600() && clauses::is_heading(site.text) => {
                     self.has_clause_headings = true;
                     return Ok(());
                 }

@@ -117,10 +117,6 @@ pub fn compile(semantics: &Semantics, rewrite: &Rewrite) -> Result<Program> {
     Ok(compiler.program)
 }
 
-pub fn is_r600(isa: &Isa) -> bool {
-    isa.target().descends_from("evergreen")
-}
-
 impl<'a> Compiler<'a> {
     fn result(&mut self) -> Result<Place> {
         let (root, width) = (self.rewrite.result, self.rewrite.width(self.rewrite.source));
@@ -157,7 +153,7 @@ impl<'a> Compiler<'a> {
         let operands = &node.operands[..];
         Ok(match &node.op {
             Op::Instruction(Instruction::Encoded(encoding)) => self.encoded(encoding, operands)?,
-            Op::Instruction(Instruction::Mnemonic(name)) if is_r600(self.isa) => {
+            Op::Instruction(Instruction::Mnemonic(name)) if self.isa.is_r600() => {
                 self.alu(id, self.form(name)?)?
             }
             Op::Instruction(Instruction::Mnemonic(name)) => self.gcn(id, self.form(name)?)?,
@@ -309,7 +305,7 @@ impl<'a> Compiler<'a> {
         let register = |number: u16| match file {
             File::Scalar => Register::Scalar(number as u8),
             // T0.X, T1.Y, T2.Z and so on, so that a record's channel bits are put to the test.
-            File::Vector if is_r600(self.isa) => Register::Vector(4 * number + number % 4),
+            File::Vector if self.isa.is_r600() => Register::Vector(4 * number + number % 4),
             File::Vector => Register::Vector(number),
         };
         Ok((first..*used).map(register).collect())
