@@ -139,7 +139,7 @@ mod tests {
         let start = Vector::starting_from("gfx900", code, &wave, Choices::default());
 
         let shrunk = vector(&isa, start, |vector| {
-            let wave = &vector.start()[0];
+            let wave = &vector.start().waves[0];
             vector.code.chunks(4).any(|word| word == needed)
                 && (0..64).any(|lane| wave.lane(2, lane) & 0x40 != 0)
         });

@@ -232,10 +232,10 @@ impl TargetCheck<'_> {
     fn compare(&self, engine: Engine, program: &Program, tally: &mut Tally) -> Option<String> {
         let Program {
             code,
-            waves,
+            machine,
             choices,
         } = program;
-        match check::compare_engines(self.semantics, engine, code, waves, choices) {
+        match check::compare_engines(self.semantics, engine, code, machine, choices) {
             Outcome::Declined(reason) => return Some(reason),
             Outcome::Agreed => {}
             Outcome::Disagreed(_) => {

@@ -9,7 +9,7 @@ use super::{Engine, VectorVerdict, run_vector};
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
 use crate::oracle::{Execution, Oracle, Reply};
 use crate::spec::Target;
-use crate::state::{Choices, Register, VCC, Values, Vector};
+use crate::state::{Choices, Machine, Register, VCC, Values, Vector};
 use crate::symbolic::Semantics;
 
 /// An outcome for each vector, of which only the first wave is run.
@@ -46,18 +46,18 @@ pub fn vector_of(target: &Target, execution: &Execution) -> Vector {
 /// Asks for the flags, and for each register that holds something before or after.
 fn plan(semantics: &Semantics<'_>, vector: &Vector) -> Result<Execution, String> {
     vector.validate()?;
-    let start = vector.start().swap_remove(0);
+    let start = vector.start().waves.swap_remove(0);
     let (code, choices) = (vector.code.clone(), Choices::default());
-    let mut end = [start.clone()];
+    let mut end = Machine::of([start.clone()]);
     let run = Engine::Spec.run(semantics, &code, &mut end, &choices, MOST_STEPS);
     run.map_err(|stop| stop.to_string())?;
-    if end[0].pc != code.len() as u64 {
+    if end.waves[0].pc != code.len() as u64 {
         return Err("the protocol does not say where a jump lands".to_owned());
     }
     let Vector { code, init, .. } = Vector::starting_from(&vector.target, code, &start, choices);
     let mut read = BTreeSet::from([Register::Scc, Register::Pair(VCC)]);
     read.extend(init.keys());
-    read.extend(start.differences(&end[0]).iter().map(|place| place.0));
+    read.extend(start.differences(&end.waves[0]).iter().map(|place| place.0));
     let read = read.into_iter().collect();
     Ok(Execution { code, init, read })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Engine;
 use crate::codec::{Inst, Isa};
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
-use crate::state::{Choices, EXEC, Register, Stop, Wave};
+use crate::state::{Choices, EXEC, Machine, Register, Stop, Wave};
 use crate::symbolic::{Semantics, registers_of};
 
 /// Random code may branch to itself.
@@ -16,14 +16,14 @@ pub fn compare_engines(
     semantics: &Semantics<'_>,
     engine: Engine,
     code: &[u8],
-    start: &[Wave],
+    start: &Machine,
     choices: &Choices,
 ) -> Outcome {
     let run = |engine: Engine| {
-        let mut waves = start.to_vec();
+        let mut machine = start.clone();
         engine
-            .run(semantics, code, &mut waves, choices, MOST_STEPS)
-            .map(|()| waves)
+            .run(semantics, code, &mut machine, choices, MOST_STEPS)
+            .map(|()| machine)
     };
     let expected = run(Engine::Spec);
     if let Err(Stop::Unsupported(reason)) = expected {
@@ -33,15 +33,19 @@ pub fn compare_engines(
         (_, Err(Stop::Unsupported(reason))) => return Outcome::Declined(reason),
         (Ok(expected), Ok(found)) => {
             let is_r600 = semantics.isa().is_r600();
-            let mut pairs = expected.iter().zip(&found).enumerate();
+            let mut pairs = expected.waves.iter().zip(&found.waves).enumerate();
             match pairs.find_map(|(index, (a, b))| Some((index, differences([a, b], is_r600)?))) {
                 Some((wave, (lane, results))) => (wave, lane, results),
-                None => return Outcome::Agreed,
+                None => match memory_differences([&expected, &found]) {
+                    Some(results) => (0, first_active_lane(&start.waves[0]), results),
+                    None => return Outcome::Agreed,
+                },
             }
         }
         // With several waves, the engines may meet different stops first.
         (Err(a), Err(b))
-            if start.len() > 1 || std::mem::discriminant(&a) == std::mem::discriminant(&b) =>
+            if start.waves.len() > 1
+                || std::mem::discriminant(&a) == std::mem::discriminant(&b) =>
         {
             return Outcome::Agreed;
         }
@@ -56,11 +60,29 @@ pub fn compare_engines(
         semantics.isa(),
         engine,
         code,
-        (&start[wave], lane),
+        (&start.waves[wave], lane),
         choices,
         results,
     )
     .into()
+}
+
+fn first_active_lane(wave: &Wave) -> usize {
+    (wave.pair(EXEC).trailing_zeros() % wave.size) as usize
+}
+
+/// Each side's bytes where they differ.
+fn memory_differences(machines: [&Machine; 2]) -> Option<[String; 2]> {
+    let mut places = machines[0].memory_differences(machines[1]);
+    places.truncate(MOST_DIFFERENCES_SHOWN);
+    let describe = |machine: &Machine| {
+        let bytes = places.iter().filter_map(|&(space, address)| {
+            let byte = machine.byte(space, address)?;
+            Some(format!("{space}[{address:#x}] = {byte:#x}"))
+        });
+        Vec::from_iter(bytes).join(", ")
+    };
+    (!places.is_empty()).then(|| machines.map(describe))
 }
 
 /// The lane at fault, and each side's values where they differ.
@@ -72,7 +94,7 @@ fn differences(waves: [&Wave; 2], is_r600: bool) -> Option<(usize, [String; 2])>
     }
     let lane = match places.first() {
         Some((Register::Vector(_), lane)) => *lane,
-        _ => (waves[0].pair(EXEC).trailing_zeros() % waves[0].size) as usize,
+        _ => first_active_lane(waves[0]),
     };
     places.retain(|(register, at)| *at == lane || !matches!(register, Register::Vector(_)));
     places.truncate(MOST_DIFFERENCES_SHOWN);

@@ -3,7 +3,7 @@
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
 use crate::interp;
 use crate::spec::Section;
-use crate::state::{Choices, Mismatch, Stop, Vector, Wave};
+use crate::state::{Choices, Machine, Mismatch, Stop, Vector};
 use crate::symbolic::{Evaluator, Semantics};
 
 pub const DEFAULT_MAX_STEPS: u64 = 1_000_000;
@@ -33,14 +33,14 @@ impl Engine {
         self,
         semantics: &Semantics<'_>,
         code: &[u8],
-        waves: &mut [Wave],
+        machine: &mut Machine,
         choices: &Choices,
         max_steps: u64,
     ) -> Result<(), Stop> {
         match self {
-            Engine::Interp => interp::run(semantics.isa(), code, waves, choices, max_steps),
-            Engine::Spec => semantics.run(Evaluator::Folding, code, waves, choices, max_steps),
-            Engine::Smt => semantics.run(Evaluator::Solver, code, waves, choices, max_steps),
+            Engine::Interp => interp::run(semantics.isa(), code, machine, choices, max_steps),
+            Engine::Spec => semantics.run(Evaluator::Folding, code, machine, choices, max_steps),
+            Engine::Smt => semantics.run(Evaluator::Solver, code, machine, choices, max_steps),
         }
     }
 }
@@ -52,9 +52,9 @@ pub fn run_vector(
     max_steps: u64,
 ) -> VectorVerdict {
     let attempt = |choices: &Choices| {
-        let mut waves = vector.start();
-        match engine.run(semantics, &vector.code, &mut waves, choices, max_steps) {
-            Ok(()) => judge(vector, &waves),
+        let mut machine = vector.start();
+        match engine.run(semantics, &vector.code, &mut machine, choices, max_steps) {
+            Ok(()) => judge(vector, &machine),
             Err(Stop::Unsupported(reason)) => VectorVerdict::Unsupported(reason),
             Err(stop) => VectorVerdict::Fault(stop.to_string()),
         }
@@ -118,7 +118,8 @@ pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Out
     .into()
 }
 
-fn judge(vector: &Vector, waves: &[Wave]) -> VectorVerdict {
+fn judge(vector: &Vector, machine: &Machine) -> VectorVerdict {
+    let waves = &machine.waves;
     if let Some(lost) = waves
         .iter()
         .find(|wave| !wave.halted && wave.pc != vector.code.len() as u64)
@@ -127,7 +128,8 @@ fn judge(vector: &Vector, waves: &[Wave]) -> VectorVerdict {
     }
     let mismatches = vector.mismatches(waves);
     let mut approximations = vector.approx.iter();
-    match approximations.find_map(|approx| approx.miss(waves, vector.lanes)) {
+    let miss = approximations.find_map(|approx| approx.miss(waves, vector.lanes));
+    match miss.or_else(|| vector.memory.miss(machine)) {
         Some(miss) => VectorVerdict::Fault(miss),
         None if mismatches.is_empty() => VectorVerdict::Pass,
         None if vector.tolerance.is_none() => VectorVerdict::Mismatch(mismatches),

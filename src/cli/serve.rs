@@ -122,11 +122,11 @@ fn execute(semantics: &Semantics<'_>, execution: &Execution) -> Response<FinalSt
     if let Err(problem) = vector.validate() {
         return refused(problem);
     }
-    let (mut waves, choices) = (vector.start(), Choices::default());
+    let (mut machine, choices) = (vector.start(), Choices::default());
     match Engine::Spec.run(
         semantics,
         &vector.code,
-        &mut waves,
+        &mut machine,
         &choices,
         DEFAULT_MAX_STEPS,
     ) {
@@ -135,10 +135,10 @@ fn execute(semantics: &Semantics<'_>, execution: &Execution) -> Response<FinalSt
         Err(stop) => return refused(stop),
     }
     let value = |&register: &Register| {
-        let in_lane = |lane| Some(waves[0].get(register, lane));
+        let in_lane = |lane| Some(machine.waves[0].get(register, lane));
         let value = match register {
             Register::Vector(_) => Value::Lanes((0..vector.lanes).map(in_lane).collect()),
-            _ => Value::Whole(waves[0].get(register, 0)),
+            _ => Value::Whole(machine.waves[0].get(register, 0)),
         };
         (register, value)
     };

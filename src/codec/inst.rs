@@ -39,7 +39,7 @@ pub enum Operand<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Argument<'a> {
     pub operand: Operand<'a>,
-    /// Its size. That of a lane mask is the wave's.
+    /// Its size in this instruction. That of a lane mask is the wave's.
     pub bits: u32,
     pub is_lane_mask: bool,
     pub neg: bool,
@@ -145,6 +145,18 @@ impl<'a> Inst<'a> {
     /// The value in the slot of that name.
     pub fn value(&self, slot: &str) -> Option<u32> {
         Some(self.form.slot(slot)?.field.get(&self.words))
+    }
+
+    /// Likewise, but with its sign if it is a signed offset.
+    pub fn number(&self, slot: &str) -> Option<i64> {
+        let slot = self.form.slot(slot)?;
+        let value = slot.field.get(&self.words);
+        if let Content::Value(notation) = &slot.content
+            && let Operand::Constant(extended) = notation.operand(value, self)
+        {
+            return Some(extended as i64);
+        }
+        Some(value.into())
     }
 
     /// The instruction with another value in that slot, if its form can hold that.

@@ -36,6 +36,7 @@ pub struct RegisterSlot {
     pub uses_constant_bus: bool,
     /// The tuple may start at any register, whatever its file asks of others.
     is_unaligned: bool,
+    is_output: bool,
     /// A literal from -16 to 64 is printed in decimal.
     pub prints_small_decimals: bool,
 }
@@ -102,6 +103,7 @@ impl RegisterSlot {
             off: options.number("off")?,
             off_alias: options.number("off_alias")?,
             enable: options.field("enable")?,
+            is_output,
             is_unaligned: options.flag("unaligned")?,
             uses_constant_bus: options.number("bus")?.map_or(!is_output, |bus| bus != 0),
             prints_small_decimals: options.flag("small_decimals")?,
@@ -190,6 +192,7 @@ impl RegisterSlot {
                     _ if u32::from(index) + selection.count > file.count => {
                         Operand::Unmodelled("registers that no selector names")
                     }
+                    _ if file.is_read_only && self.is_output => Operand::Unmodelled(&file.prefix),
                     Some(Operand::Vector(first)) => Operand::Vector(first + index),
                     Some(Operand::Scalar(first)) if u32::from(first) + file.count <= 128 => {
                         Operand::Scalar(first + index as u8)
@@ -199,7 +202,15 @@ impl RegisterSlot {
             }
             Meaning::Named(index) => {
                 let named = &registers.named[index as usize];
-                named.state.unwrap_or(Operand::Unmodelled(&named.name))
+                match named.state {
+                    Some(Operand::Constant(value)) => {
+                        Operand::Constant(value & u64::MAX >> 64u32.saturating_sub(argument.bits))
+                    }
+                    Some(Operand::Scalar(first)) if selection.count > 2 - u32::from(first % 2) => {
+                        Operand::Unmodelled(&named.name)
+                    }
+                    state => state.unwrap_or(Operand::Unmodelled(&named.name)),
+                }
             }
             Meaning::Integer(value) => Operand::Constant(ty.integer(value)),
             Meaning::Float(index) => match ty.float(&registers.floats[index as usize]) {
@@ -208,6 +219,9 @@ impl RegisterSlot {
             },
             Meaning::Literal { words } => Operand::Constant(self.literal_value(inst, words)),
         };
+        if selection.count != argument.bits.div_ceil(32) {
+            argument.bits = 32 * selection.count;
+        }
         argument.neg = is_set(&self.neg, &inst.words);
         argument.abs = is_set(&self.abs, &inst.words);
         argument.sext = is_set(&self.sext, &inst.words);

@@ -73,6 +73,8 @@ pub struct RegisterFile {
     pub alignment: u32,
     /// Its first register, as the engines know it.
     pub state: Option<Operand<'static>>,
+    /// The engines do not model a write to it.
+    pub is_read_only: bool,
 }
 
 impl RegisterFile {
@@ -241,6 +243,7 @@ impl Registers {
                     count,
                     reach: options.number("reach")?.unwrap_or(0).max(count),
                     alignment: options.number("align")?.unwrap_or(1).max(1),
+                    is_read_only: options.flag("read_only")?,
                     state: read_state(options)?,
                 });
                 (0..count as u16)
@@ -308,18 +311,25 @@ impl Registers {
 }
 
 fn read_state(options: &Options<'_>) -> Result<Option<Operand<'static>>> {
+    if let Some(high) = options.number("high_word")? {
+        let low = options.number("low_word")?.unwrap_or(0);
+        return Ok(Some(Operand::Constant(
+            u64::from(high) << 32 | u64::from(low),
+        )));
+    }
     let Some((line, value)): Option<(&Directive, _)> = options.get("state") else {
         return Ok(None);
     };
     Ok(Some(match value.word() {
         Some("vector") => Operand::Vector(0),
+        Some("accumulator") => Operand::Vector(256),
         Some("null") => Operand::Null,
         Some("scc") => Operand::Scc,
         Some("vccz") => Operand::Vccz,
         Some("execz") => Operand::Execz,
         _ => match options.scope.unsigned(line, value)? {
-            index @ ..128 => Operand::Scalar(index as u8),
-            _ => return Err(line.error_at(value, "scalar state is numbered below 128")),
+            index @ ..130 => Operand::Scalar(index as u8),
+            _ => return Err(line.error_at(value, "scalar state is numbered below 130")),
         },
     }))
 }

@@ -3,7 +3,7 @@
 use super::{Dice, Style, instruction, values};
 use crate::codec::{Argument, Form, Inst, Isa};
 use crate::spec::Section;
-use crate::state::{Choices, EXEC, Register, VCC, Vector, Wave};
+use crate::state::{Choices, EXEC, Machine, Register, VCC, Vector, Wave};
 use crate::symbolic::registers_of;
 
 /// The most combinations of boundary values in one opcode's sweep.
@@ -13,23 +13,15 @@ const SCALAR_SWEEP: usize = 576;
 #[derive(Clone, Debug)]
 pub struct Program {
     pub code: Vec<u8>,
-    /// They differ only in their vector registers, as the waves of a vector do.
-    pub waves: Vec<Wave>,
+    /// Its waves differ only in their vector registers, as those of a vector do.
+    pub machine: Machine,
     pub choices: Choices,
 }
 
 impl Program {
     pub fn to_vector(&self, target: &str) -> Vector {
-        let mut vector = Vector::starting_from(
-            target,
-            self.code.clone(),
-            &self.waves[0],
-            self.choices.clone(),
-        );
-        for wave in &self.waves[1..] {
-            vector.add_wave(wave);
-        }
-        vector
+        let (code, choices) = (self.code.clone(), self.choices.clone());
+        Vector::of(target, code, &self.machine, choices)
     }
 }
 
@@ -90,7 +82,7 @@ pub fn random_program(
     }
     Some(Program {
         code,
-        waves,
+        machine: Machine::of(waves),
         choices,
     })
 }
@@ -132,7 +124,7 @@ pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Pr
         }
         Program {
             code: code.clone(),
-            waves: vec![wave],
+            machine: Machine::of([wave]),
             choices: Choices::default(),
         }
     };

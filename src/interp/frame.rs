@@ -5,19 +5,19 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::state::Wave;
+use crate::state::{SCALARS, Wave};
 
 pub const LANES: usize = 32;
 
 /// Indexes into [`Frame::scalars`], after the registers. With them no operand needs a branch.
-pub const SCC: u8 = 128;
+pub const SCC: u8 = SCALARS as u8;
 /// Computed before an instruction that reads them.
-pub const VCCZ: u8 = 129;
-pub const EXECZ: u8 = 130;
+pub const VCCZ: u8 = SCC + 1;
+pub const EXECZ: u8 = SCC + 2;
 /// Never written.
-pub const ZERO: u8 = 131;
+pub const ZERO: u8 = SCC + 3;
 /// Never read.
-pub const DISCARDED: u8 = 132;
+pub const DISCARDED: u8 = SCC + 4;
 
 /// Once a layout is this long, new constants are spread over the lanes each time they are read.
 const MOST_ROWS_WITH_CONSTANTS: usize = 256;

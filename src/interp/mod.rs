@@ -17,7 +17,7 @@ mod tests;
 mod vector;
 
 use crate::codec::{Form, Inst, Isa};
-use crate::state::{Choices, Stop, Wave};
+use crate::state::{Choices, Machine, Stop, Wave};
 use frame::{Frame, Layout};
 use operation::Context;
 use program::Program;
@@ -31,7 +31,7 @@ const MOST_WAVES_IN_COHORT: usize = 16;
 pub fn run(
     isa: &Isa,
     code: &[u8],
-    waves: &mut [Wave],
+    machine: &mut Machine,
     choices: &Choices,
     max_steps: u64,
 ) -> Result<(), Stop> {
@@ -40,7 +40,7 @@ pub fn run(
         choices,
         level: Level::best(),
     };
-    run_in(context, code, waves, max_steps)
+    run_in(context, code, &mut machine.waves, max_steps)
 }
 
 /// Whether the form runs when its operands are plain and its modifiers have their defaults.

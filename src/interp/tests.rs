@@ -22,7 +22,10 @@ fn wave(isa: &Isa) -> Wave {
 
 fn run_text(isa: &Isa, text: &str, waves: &mut [Wave], max_steps: u64) -> Result<(), Stop> {
     let code = isa.assemble_all(text).unwrap();
-    run(isa, &code, waves, &Choices::default(), max_steps)
+    let mut machine = Machine::of(waves.to_vec());
+    let result = run(isa, &code, &mut machine, &Choices::default(), max_steps);
+    waves.clone_from_slice(&machine.waves);
+    result
 }
 
 fn run_on(level: Level, isa: &Isa, code: &[u8], waves: &mut [Wave]) {
@@ -184,7 +187,15 @@ fn a_broken_program_is_a_fault() {
 
     let isa = isa("gfx900", "");
     let code = isa.assemble_all("s_mov_b32 s0, 0x12345").unwrap();
-    let outcome = |code, wave| run(&isa, code, &mut [wave], &Choices::default(), NO_LIMIT);
+    let outcome = |code, wave| {
+        run(
+            &isa,
+            code,
+            &mut Machine::of([wave]),
+            &Choices::default(),
+            NO_LIMIT,
+        )
+    };
     let cut_off = outcome(&code[..6], wave(&isa));
     assert!(matches!(cut_off, Err(Stop::Fault(why)) if why.contains("cut off")));
     let narrow = outcome(&code, Wave::new(32));
@@ -270,11 +281,11 @@ fn modifiers_on_sources_are_applied() {
 fn a_freedom_is_taken_only_at_its_address() {
     let isa = isa("cypress", "");
     let text = "LSHL_INT * T1.X, T0.X, T0.X, \n LSHL_INT * T1.Y, T0.X, T0.X,";
-    let (mut waves, mut choices) = ([wave(&isa)], Choices::default());
+    let (mut machine, mut choices) = (Machine::of([wave(&isa)]), Choices::default());
     choices.take("wide_shift", Some(8));
     let code = isa.assemble_all(text).unwrap();
-    run(&isa, &code, &mut waves, &choices, NO_LIMIT).unwrap();
-    assert_eq!([4, 5].map(|v| waves[0].lane(v, 33)), [66, 0]);
+    run(&isa, &code, &mut machine, &choices, NO_LIMIT).unwrap();
+    assert_eq!([4, 5].map(|v| machine.waves[0].lane(v, 33)), [66, 0]);
 }
 
 #[test]
@@ -282,7 +293,7 @@ fn each_level_runs_the_benchmark() {
     let vector: Vector = serde_json::from_str(include_str!("../../benches/loop.jsonl")).unwrap();
     let isa = isa(&vector.target, "");
     for level in Level::available() {
-        let (code, mut waves) = (&vector.code, vector.start());
+        let (code, mut waves) = (&vector.code, vector.start().waves);
         run_on(level, &isa, code, &mut waves);
         assert_eq!(vector.mismatches(&waves), [], "{level:?}");
     }

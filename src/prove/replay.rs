@@ -8,7 +8,7 @@ use super::refine::Obligation;
 use crate::codec::{Decoded, Inst, Isa, Operand};
 use crate::interp;
 use crate::smt::{self, Answer, Budget, Model};
-use crate::state::{Choices, EXEC, Register, Stop, Vector, Wave};
+use crate::state::{Choices, EXEC, Machine, Register, Stop, Vector, Wave};
 use crate::symbolic::Evaluator;
 use crate::tablegen::{Id, Op};
 use crate::term::{Term, mask};
@@ -99,23 +99,22 @@ impl Obligation<'_> {
     }
 
     fn run_spec(&self, start: &Start) -> Result<Number, Stop> {
-        let mut waves = [start.wave.clone()];
+        let mut machine = Machine::of([start.wave.clone()]);
         self.semantics.run(
             Evaluator::Folding,
             &self.program.code,
-            &mut waves,
+            &mut machine,
             &start.choices,
             u64::MAX,
         )?;
-        Ok(self.final_result(start, &waves[0]))
+        Ok(self.final_result(start, &machine.waves[0]))
     }
 
     fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
-        let mut waves = [start.wave.clone()];
+        let mut machine = Machine::of([start.wave.clone()]);
         let (isa, code) = (self.semantics.isa(), &self.program.code[..length]);
-        interp::run(isa, code, &mut waves, &start.choices, u64::MAX)?;
-        let [wave] = waves;
-        Ok(wave)
+        interp::run(isa, code, &mut machine, &start.choices, u64::MAX)?;
+        Ok(machine.waves.swap_remove(0))
     }
 
     fn final_result(&self, start: &Start, end: &Wave) -> Number {

@@ -1,28 +1,39 @@
 //! Concrete machine state, and execution vectors.
 
 mod approx;
+mod global;
+mod machine;
 mod register;
+mod setting;
 mod vector;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use global::Global;
+pub use machine::{Machine, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE, Space, access_fault};
 pub use register::Register;
+pub use setting::{Memory, Mode};
 pub use vector::{Mismatch, Value, Values, Vector};
 
 pub const MOST_LANES: usize = 64;
 
-/// Indexes into [`Wave::scalars`]. VCC and EXEC take two each.
+/// Indexes into [`Wave::scalars`]. VCC, EXEC and FLAT_SCRATCH take two each.
 pub const VCC: u8 = 106;
+/// The first of the 16 trap temporaries, which only a launch sets.
+pub const TRAP: u8 = 108;
 pub const M0: u8 = 124;
 pub const EXEC: u8 = 126;
+pub const FLAT_SCRATCH: u8 = 128;
+pub const MODE: u8 = 130;
+pub const SCALARS: usize = 132;
 
 #[derive(Clone, Debug)]
 pub struct Wave {
     /// 32 or 64.
     pub size: u32,
-    pub scalars: [u32; 128],
+    pub scalars: [u32; SCALARS],
     pub scc: bool,
     /// A register that is absent is 0 in every lane.
     pub vectors: BTreeMap<u16, [u32; MOST_LANES]>,
@@ -32,7 +43,7 @@ pub struct Wave {
     pub halted: bool,
 }
 
-/// How the spec's freedoms are settled in one run. Each is `false` unless it is listed.
+/// How the spec's freedoms are settled in one run. Each is 0, or `false`, unless it is listed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Choices(BTreeSet<Choice>);
 
@@ -42,6 +53,9 @@ struct Choice {
     /// The address of the instruction or its group; everywhere if absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pc: Option<u64>,
+    /// 1 if absent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    value: Option<u64>,
 }
 
 /// Why a run did not reach its end.
@@ -62,7 +76,7 @@ impl Wave {
     pub fn new(size: u32) -> Wave {
         Wave {
             size,
-            scalars: [0; 128],
+            scalars: [0; SCALARS],
             scc: false,
             vectors: BTreeMap::new(),
             pc: 0,
@@ -134,16 +148,28 @@ impl Wave {
 
 impl Choices {
     pub fn get(&self, freedom: &str, pc: u64) -> bool {
-        self.0
-            .iter()
-            .any(|choice| choice.freedom == freedom && choice.pc.is_none_or(|at| at == pc))
+        self.value(freedom, pc) != 0
+    }
+
+    /// A choice for this address goes before one for all.
+    pub fn value(&self, freedom: &str, pc: u64) -> u64 {
+        let applies =
+            |choice: &&Choice| choice.freedom == freedom && choice.pc.is_none_or(|at| at == pc);
+        let found = self.0.iter().rfind(applies);
+        found.map_or(0, |choice| choice.value.unwrap_or(1))
     }
 
     /// Makes the freedom `true` at one address, or at all.
     pub fn take(&mut self, freedom: &str, pc: Option<u64>) {
+        self.set(freedom, pc, 1);
+    }
+
+    pub fn set(&mut self, freedom: &str, pc: Option<u64>, value: u64) {
+        self.0.retain(|old| old.freedom != freedom || old.pc != pc);
         self.0.insert(Choice {
             freedom: freedom.to_owned(),
             pc,
+            value: (value != 1).then_some(value),
         });
     }
 

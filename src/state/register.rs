@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{EXEC, M0, VCC};
+use super::{EXEC, FLAT_SCRATCH, M0, MODE, TRAP, VCC};
 
 const CHANNELS: [&str; 4] = ["X", "Y", "Z", "W"];
 const VECTOR_REGISTERS: u16 = 512;
@@ -13,7 +13,7 @@ const VECTOR_REGISTERS: u16 = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Register {
     Scalar(u8),
-    /// VCC or EXEC, with both halves.
+    /// VCC, EXEC or FLAT_SCRATCH, with both halves.
     Pair(u8),
     /// R600's `T3.Y` is the same register as `v13`.
     Vector(u16),
@@ -28,8 +28,10 @@ impl Register {
             Register::Pair(VCC),
             Register::Pair(EXEC),
             Register::Scc,
+            Register::Pair(FLAT_SCRATCH),
+            Register::Scalar(MODE),
         ];
-        (0..VCC).map(Register::Scalar).chain(others)
+        (0..VCC).chain(TRAP..M0).map(Register::Scalar).chain(others)
     }
 
     pub fn bits(self) -> u32 {
@@ -51,7 +53,7 @@ impl Register {
     }
 }
 
-const NAMED: [(&str, Register); 8] = [
+const NAMED: [(&str, Register); 12] = [
     ("vcc", Register::Pair(VCC)),
     ("vcc_lo", Register::Scalar(VCC)),
     ("vcc_hi", Register::Scalar(VCC + 1)),
@@ -60,6 +62,10 @@ const NAMED: [(&str, Register); 8] = [
     ("exec_hi", Register::Scalar(EXEC + 1)),
     ("m0", Register::Scalar(M0)),
     ("scc", Register::Scc),
+    ("flat_scratch", Register::Pair(FLAT_SCRATCH)),
+    ("flat_scratch_lo", Register::Scalar(FLAT_SCRATCH)),
+    ("flat_scratch_hi", Register::Scalar(FLAT_SCRATCH + 1)),
+    ("mode", Register::Scalar(MODE)),
 ];
 
 impl fmt::Display for Register {
@@ -67,6 +73,7 @@ impl fmt::Display for Register {
         match (NAMED.iter().find(|(_, register)| register == self), self) {
             (Some((name, _)), _) => out.write_str(name),
             (None, Register::Vector(index)) => write!(out, "v{index}"),
+            (None, Register::Scalar(index @ TRAP..M0)) => write!(out, "ttmp{}", index - TRAP),
             (None, Register::Scalar(index) | Register::Pair(index)) => write!(out, "s{index}"),
             (None, Register::Scc) => unreachable!("SCC has a name"),
         }
@@ -89,6 +96,11 @@ impl FromStr for Register {
                 .ok()
                 .filter(|index| *index < VECTOR_REGISTERS)
                 .map(Register::Vector),
+            ("a", index) => Some(Register::Vector(256 + u16::from(index.parse::<u8>().ok()?))),
+            ("t", rest) if rest.starts_with("tmp") => {
+                let index = TRAP.checked_add(rest[3..].parse().ok()?)?;
+                (index < M0).then_some(Register::Scalar(index))
+            }
             ("t", rest) => {
                 let (index, channel) = rest.split_once('.')?;
                 let index = index

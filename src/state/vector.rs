@@ -6,7 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::approx::Approx;
-use super::{Choices, EXEC, Register, Wave};
+use super::{
+    Choices, EXEC, FLAT_SCRATCH, MODE, Machine, Memory, Mode, Register, SCRATCH_BASE, Wave,
+};
 
 /// The hardware's limit for a workgroup.
 const MOST_WORK_ITEMS: usize = 1024;
@@ -25,6 +27,13 @@ pub struct Vector {
     pub code: Vec<u8>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub init: Values,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// See [`Machine::is_program`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub program: bool,
     #[serde(default, skip_serializing_if = "Choices::is_empty")]
     pub choices: Choices,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -91,8 +100,20 @@ impl Vector {
         }
     }
 
-    /// Appends the vector registers of another wave. Its scalar state is the first wave's.
-    pub fn add_wave(&mut self, wave: &Wave) {
+    /// A vector that starts from this machine and expects nothing. Scalar state is the first wave's.
+    pub fn of(target: &str, code: Vec<u8>, machine: &Machine, choices: Choices) -> Vector {
+        let mut vector = Vector {
+            memory: Memory::of(machine),
+            program: machine.is_program,
+            ..Vector::starting_from(target, code, &machine.waves[0], choices)
+        };
+        for wave in &machine.waves[1..] {
+            vector.add_wave(wave);
+        }
+        vector
+    }
+
+    fn add_wave(&mut self, wave: &Wave) {
         for (index, lanes) in &wave.vectors {
             let entry = self.init.entry(Register::Vector(*index));
             if let Value::Lanes(values) = entry.or_insert(Value::Lanes(Vec::new())) {
@@ -131,19 +152,32 @@ impl Vector {
         }
         self.approx
             .iter()
-            .try_for_each(|approx| approx.validate(self.lanes))
+            .try_for_each(|approx| approx.validate(self.lanes))?;
+        self.machine().map(drop)
     }
 
     pub fn expects_anything(&self) -> bool {
         let is_checked = |value: &Value| (0..self.lanes).any(|lane| value.in_lane(lane).is_some());
-        self.expect.values().any(is_checked) || !self.approx.is_empty()
+        self.expect.values().any(is_checked)
+            || !self.approx.is_empty()
+            || self.memory.expected().next().is_some()
     }
 
-    pub fn start(&self) -> Vec<Wave> {
-        let size = self.wave as usize;
+    /// The vector must be valid.
+    pub fn start(&self) -> Machine {
+        self.machine().expect("the vector was validated")
+    }
+
+    fn machine(&self) -> Result<Machine, String> {
+        let (size, scratch) = (self.wave as usize, self.memory.wave_scratch(self.wave));
+        let mode = self.mode.unwrap_or_default().register()?;
         let wave = |first: usize| {
             let (mut wave, lanes) = (Wave::new(self.wave), size.min(self.lanes - first));
             wave.set_pair(EXEC, u64::MAX >> (64 - lanes));
+            wave.scalars[usize::from(MODE)] = mode;
+            if scratch != 0 {
+                wave.set_pair(FLAT_SCRATCH, SCRATCH_BASE + scratch * (first / size) as u64);
+            }
             for (&register, value) in &self.init {
                 for lane in 0..lanes {
                     wave.set(register, lane, value.in_lane(first + lane).unwrap_or(0));
@@ -151,7 +185,13 @@ impl Vector {
             }
             wave
         };
-        (0..self.lanes).step_by(size).map(wave).collect()
+        let waves: Vec<Wave> = (0..self.lanes).step_by(size).map(wave).collect();
+        let memory = self.memory.machine(scratch * waves.len() as u64)?;
+        Ok(Machine {
+            waves,
+            is_program: self.program,
+            ..memory
+        })
     }
 
     /// Scalar results are the first wave's.

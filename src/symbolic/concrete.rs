@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Semantics;
 use super::step::{Cell, Inputs};
 use crate::smt;
-use crate::state::{Choices, Stop, Wave};
+use crate::state::{Choices, Machine, Stop, Wave};
 use crate::term::{Term, Terms};
 
 /// Who computes the value of the spec's terms.
@@ -65,12 +65,12 @@ impl Semantics<'_> {
         &self,
         evaluator: Evaluator,
         code: &[u8],
-        waves: &mut [Wave],
+        machine: &mut Machine,
         choices: &Choices,
         max_steps: u64,
     ) -> Result<(), Stop> {
         let mut changes = Vec::new();
-        for wave in waves {
+        for wave in &mut machine.waves {
             let mut steps = 0;
             while !wave.halted && wave.pc < code.len() as u64 {
                 if steps == max_steps {

@@ -126,9 +126,9 @@ impl Fuzzer for Programs<'_> {
                 None => generate::mixed_program(isa, &self.rota.forms, &mut self.dice),
             };
             let Some(program) = program else { continue };
-            let (code, waves) = (&program.code, &program.waves);
+            let (code, start) = (&program.code, &program.machine);
             let shrink = || shrunk_execution(semantics, Engine::Interp, &program);
-            match check::compare_engines(semantics, Engine::Interp, code, waves, &program.choices) {
+            match check::compare_engines(semantics, Engine::Interp, code, start, &program.choices) {
                 Outcome::Declined(_) => {
                     harvest.tally.unsupported += 1;
                     continue;
