@@ -3,7 +3,7 @@
 use super::inst::Inst;
 use super::isa::Isa;
 use super::legality::Violation;
-use super::notation::locked_constant_count;
+use super::notation::CacheLock;
 use super::read_ports::Read;
 
 /// Values of an ALU form's `effect`.
@@ -51,7 +51,7 @@ impl AluClause {
             lock("cache3"),
         ];
         AluClause {
-            locked: locks.map(|lock| lock.map_or(0, locked_constant_count)),
+            locked: locks.map(|lock| lock.map_or(0, |lock| CacheLock::from(lock).count)),
             has_address: false,
         }
     }

@@ -6,6 +6,7 @@ use super::decode::DecodeError;
 use super::group::ALU_CLAUSE;
 use super::inst::Inst;
 use super::isa::Isa;
+use super::program::Clause;
 
 /// GCN has one kind of code, with no name.
 pub const MAIN_CLAUSE: &str = "";
@@ -36,7 +37,16 @@ impl Isa {
 
     /// What runs next, from the start of `code`.
     pub fn fetch(&self, code: &[u8]) -> Result<Bundle<'_>, DecodeError<'_>> {
-        let clause = self.executable_clause();
+        self.fetch_bundle(self.executable_clause(), code)
+    }
+
+    /// The same, in an R600 program.
+    pub fn fetch_in(&self, clause: Clause, code: &[u8]) -> Result<Bundle<'_>, DecodeError<'_>> {
+        self.fetch_bundle(clause.name(), code)
+    }
+
+    #[inline]
+    fn fetch_bundle(&self, clause: &str, code: &[u8]) -> Result<Bundle<'_>, DecodeError<'_>> {
         let first = self.decode_in(clause, code)?;
         let bundle = Bundle {
             insts: first.halves().collect(),

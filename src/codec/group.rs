@@ -13,6 +13,7 @@ pub const ALU_CLAUSE: &str = "alu";
 
 const ALU_WORDS: usize = 2;
 const VECTOR_SLOTS: u32 = 4;
+pub const FIFTH_SLOT: usize = 4;
 
 const GROUP_SLOTS: Violation<'static> = Violation {
     rule: "group-slots",
@@ -75,7 +76,7 @@ impl Isa {
         let (mut slots, mut next_free) = (Slots::default(), 0);
         for (index, inst) in group.iter().enumerate() {
             let unit = inst.value("unit").unwrap_or(ANY_UNIT);
-            if inst.channel() >= next_free && unit != FIFTH_SLOT_ONLY {
+            if inst.takes_vector_slot(next_free) {
                 slots.vector[inst.channel() as usize] = Some(*inst);
                 next_free = inst.channel() + 1;
             } else if has_fifth_slot && index + 1 == group.len() && unit != VECTOR_SLOT_ONLY {
@@ -101,6 +102,22 @@ impl Isa {
             }
         }
         Ok(slots)
+    }
+}
+
+impl Bundle<'_> {
+    /// The slot of each instruction of an ALU group: 0 to 3 for X to W, or [`FIFTH_SLOT`].
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        let mut next_free = 0;
+        self.insts.iter().map(move |inst| {
+            let is_vector = inst.takes_vector_slot(next_free);
+            next_free = inst.channel() + 1;
+            if is_vector {
+                inst.channel() as usize
+            } else {
+                FIFTH_SLOT
+            }
+        })
     }
 }
 
@@ -141,6 +158,10 @@ impl Inst<'_> {
 
     fn channel(&self) -> u32 {
         self.value("channel").unwrap_or(0) % VECTOR_SLOTS
+    }
+
+    fn takes_vector_slot(&self, next_free: u32) -> bool {
+        self.channel() >= next_free && self.value("unit") != Some(FIFTH_SLOT_ONLY)
     }
 
     fn is_repeated(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Bytes, instructions and text, each to the others, from the spec's tables.
 
 mod alu_clause;
+mod alu_source;
 mod assembler;
 mod bundle;
 mod constant;
@@ -39,6 +40,7 @@ mod scope;
 mod symbols;
 mod tuples;
 
+pub use alu_source::{AluSource, Origin};
 pub use assembler::{Statement, source_lines};
 pub use bundle::{Bundle, MAIN_CLAUSE};
 pub use contrast::Difference;
@@ -48,11 +50,12 @@ pub use diagram::{BitRun, Purpose};
 pub use disassembler::{DATA_BYTES_ON_A_LINE, Decoded, Disassembler, Listed};
 pub use field::{MOST_WORDS, Pattern, Words};
 pub use form::{Content, Form, Presence, Slot};
+pub use group::FIFTH_SLOT;
 pub use hex_text::read_hex_text;
 pub use inst::{Argument, Inst, Operand};
 pub use isa::Isa;
 pub use legality::Violation;
-pub use notation::Notation;
+pub use notation::{CacheLock, Notation};
 pub use pieces::{keyword, pieces, with_piece};
 pub use program::{Clause, Reading};
 pub use register_slot::RegisterSlot;

@@ -3,6 +3,7 @@
 mod approx;
 mod global;
 mod machine;
+pub mod r600;
 mod register;
 mod setting;
 mod vector;

@@ -3,7 +3,7 @@
 use super::{Notation, eat_keyword, print_keyword};
 use crate::codec::draft::Draft;
 use crate::codec::field::low_bits;
-use crate::codec::inst::Inst;
+use crate::codec::inst::{Inst, Operand};
 use crate::codec::options::Options;
 use crate::codec::print::push_decimal;
 use crate::codec::scanner::{Parsed, Scanner};
@@ -53,6 +53,10 @@ impl Notation for Gpr {
         let register =
             parse_gpr(text)?.ok_or_else(|| text.reject("expected a register such as T0"));
         register.map(Some)
+    }
+
+    fn operand<'a>(&'a self, value: u32, _: &Inst<'a>) -> Operand<'a> {
+        Operand::Vector(4 * value as u16)
     }
 }
 
@@ -181,25 +185,40 @@ const ONE_LINE: u32 = 1;
 const TWO_LINES: u32 = 2;
 const TWO_LINES_BY_LOOP_INDEX: u32 = 3;
 
-/// How many constants a field in this notation locks.
-pub fn locked_constant_count(value: u32) -> u32 {
-    (value >> 12).min(TWO_LINES) * LINE_SIZE as u32
+/// What a field in this notation locks. A constant has 16 bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheLock {
+    pub buffer: u32,
+    pub first: u32,
+    pub count: u32,
+    /// `+AL`
+    pub follows_loop: bool,
+}
+
+impl From<u32> for CacheLock {
+    fn from(value: u32) -> CacheLock {
+        CacheLock {
+            buffer: value >> 8 & 15,
+            first: (value & 255) * LINE_SIZE as u32,
+            count: (value >> 12).min(TWO_LINES) * LINE_SIZE as u32,
+            follows_loop: value >> 12 == TWO_LINES_BY_LOOP_INDEX,
+        }
+    }
 }
 
 impl Notation for LockedConstants {
     fn print(&self, value: u32, _: &Inst<'_>, out: &mut String) {
-        let (mode, buffer, line) = (value >> 12, value >> 8 & 15, value & 255);
-        if mode == UNLOCKED {
+        let lock = CacheLock::from(value);
+        if lock.count == 0 {
             return;
         }
-        let first = LINE_SIZE * i64::from(line);
         out.push_str("CB");
-        push_decimal(out, buffer.into());
+        push_decimal(out, lock.buffer.into());
         out.push(':');
-        push_decimal(out, first);
+        push_decimal(out, lock.first.into());
         out.push('-');
-        push_decimal(out, first + i64::from(locked_constant_count(value)));
-        if mode == TWO_LINES_BY_LOOP_INDEX {
+        push_decimal(out, (lock.first + lock.count).into());
+        if lock.follows_loop {
             out.push_str("+AL");
         }
     }

@@ -18,7 +18,7 @@ mod temporal_hint;
 
 use std::fmt::Debug;
 
-pub use clause::locked_constant_count;
+pub use clause::CacheLock;
 
 use super::draft::Draft;
 use super::field::Field;
