@@ -1,15 +1,20 @@
 //! Terms to z3: satisfiability under a budget, and evaluation as a second opinion.
 
+mod float;
+mod model;
 #[cfg(test)]
 mod tests;
 mod translate;
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
 use z3::ast::{Ast, BV, forall_const};
 use z3::{Config, Params, SatResult, Solver};
 
-use crate::term::{Term, Terms};
-use translate::{Translation, is_set, numeral, values_of};
+use crate::term::{Float, FloatOp, Node, Term, Terms};
+use translate::{Translation, Unknowns, is_set, values_of};
+
+pub use model::Model;
 
 pub const OLDEST_SUPPORTED: [u32; 3] = [4, 13, 3];
 
@@ -31,37 +36,6 @@ pub enum Answer {
     Unknown(String),
 }
 
-/// Values for variables.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Model(FxHashMap<Term, u128>);
-
-impl Model {
-    /// Zero for a variable that the assertion does not mention.
-    pub fn value(&self, variable: Term) -> u128 {
-        self.0.get(&variable).copied().unwrap_or(0)
-    }
-
-    pub fn constant(&self, variable: Term) -> Term {
-        Term::constant(self.value(variable), variable.width())
-    }
-
-    /// The value of any term.
-    pub fn evaluate(&self, terms: &mut Terms, term: Term) -> u128 {
-        let value = terms.substitute(&[term], |variable| self.constant(variable))[0];
-        value.as_constant().expect("constants fold")
-    }
-
-    pub fn set(&mut self, variable: Term, value: u128) {
-        self.0.insert(variable, value);
-    }
-}
-
-impl FromIterator<(Term, u128)> for Model {
-    fn from_iter<I: IntoIterator<Item = (Term, u128)>>(bindings: I) -> Model {
-        Model(bindings.into_iter().collect())
-    }
-}
-
 /// Looks for values of the variables that make the boolean `assertion` true.
 pub fn solve(terms: &Terms, assertion: Term, budget: Budget) -> Answer {
     solve_for_all(terms, assertion, &[], budget)
@@ -80,22 +54,22 @@ pub fn solve_for_all(terms: &Terms, assertion: Term, bound: &[Term], budget: Bud
 }
 
 fn search(terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Answer {
-    let translation = Translation::new(terms, &[assertion], |variable, number| {
-        BV::new_const(number, variable.width())
-    });
-    let (bound, variables): (Vec<Term>, Vec<Term>) =
-        (terms.variables(&[assertion]).into_iter()).partition(|variable| bound.contains(variable));
+    let translation = Translation::new(terms, &[assertion], Unknowns::Numbered);
+    let nodes = terms.reachable(&[assertion]);
+    let (bound, nodes): (Vec<_>, Vec<_>) =
+        (nodes.into_iter()).partition(|(term, _)| bound.contains(term));
     let bound: Vec<BV> = bound
-        .into_iter()
-        .map(|variable| translation.get(variable))
+        .iter()
+        .map(|&(variable, _)| translation.get(variable))
         .collect();
     let bound: Vec<&dyn Ast> = bound.iter().map(|variable| variable as &dyn Ast).collect();
     let body = is_set(&translation.get(assertion));
-    let (logic, formula) = match bound.is_empty() {
-        true => ("QF_BV", body),
-        false => ("BV", forall_const(&bound, &[], &body)),
+    let formula = match bound.is_empty() {
+        true => body,
+        false => forall_const(&bound, &[], &body),
     };
-    let solver = Solver::new_for_logic(logic).unwrap_or_default();
+    let solver =
+        (logic(&nodes, !bound.is_empty()).and_then(Solver::new_for_logic)).unwrap_or_default();
     let mut params = Params::new();
     // To z3, zero means no limit.
     params.set_u32("rlimit", budget.0.max(1));
@@ -105,18 +79,16 @@ fn search(terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Ans
     solver.assert(formula);
     match solver.check() {
         SatResult::Unsat => Answer::Unsat,
-        SatResult::Sat => {
-            let values = solver.get_model().and_then(|model| {
-                let value = |&variable| model.eval(&translation.get(variable), true);
-                variables.iter().map(value).collect::<Option<Vec<BV>>>()
-            });
-            match values {
-                Some(values) => {
-                    Answer::Sat(variables.into_iter().zip(values_of(&values)).collect())
-                }
-                None => Answer::Unknown("z3 answered sat but gave no model".into()),
+        SatResult::Sat => match read_model(&solver, &translation, &nodes) {
+            None => Answer::Unknown("z3 answered sat but gave no model".into()),
+            Some(model)
+                if nodes.iter().any(|(_, node)| is_approximate(node))
+                    && model.evaluate(terms, assertion) == 0 =>
+            {
+                Answer::Unknown("it depends on the value of an approximate function".into())
             }
-        }
+            Some(model) => Answer::Sat(model),
+        },
         SatResult::Unknown => Answer::Unknown(match solver.get_reason_unknown() {
             Some(reason) if !reason.contains("resource") && !reason.contains("canceled") => {
                 format!("z3 gave up: {reason}")
@@ -126,24 +98,82 @@ fn search(terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Ans
     }
 }
 
+fn is_approximate(node: &Node) -> bool {
+    matches!(node, Node::Float(float) if matches!(float.op, FloatOp::Approximate(_)))
+}
+
+/// The narrowest logic, which gets the quickest tactics. `None` leaves the choice to z3.
+fn logic(nodes: &[(Term, Node)], has_quantifier: bool) -> Option<&'static str> {
+    let any = |test: fn(&Node) -> bool| nodes.iter().any(|(_, node)| test(node));
+    let has_floats = any(|node| matches!(node, Node::Float(_)) && !is_approximate(node));
+    let has_functions = any(|node| matches!(node, Node::Select { .. }) || is_approximate(node));
+    match (has_quantifier, has_floats, has_functions) {
+        (false, false, false) => Some("QF_BV"),
+        (false, false, true) => Some("QF_AUFBV"),
+        (false, true, false) => Some("QF_FPBV"),
+        (true, false, false) => Some("BV"),
+        _ => None,
+    }
+}
+
+/// The variables, and each byte of an array that is read.
+fn read_model(solver: &Solver, translation: &Translation, nodes: &[(Term, Node)]) -> Option<Model> {
+    let found = solver.get_model()?;
+    let values = |terms: &[Term]| {
+        let value = |&term| found.eval(&translation.get(term), true);
+        Some(values_of(
+            &terms.iter().map(value).collect::<Option<Vec<BV>>>()?,
+        ))
+    };
+    let (mut variables, mut arrays, mut reads) = (Vec::new(), Vec::new(), Vec::new());
+    for &(term, node) in nodes {
+        match node {
+            Node::Variable(_) => variables.push(term),
+            Node::Select { array, address } => {
+                arrays.push(array);
+                reads.extend([address, term]);
+            }
+            _ => {}
+        }
+    }
+    let mut model: Model = variables.iter().copied().zip(values(&variables)?).collect();
+    for (array, read) in arrays.into_iter().zip(values(&reads)?.chunks(2)) {
+        model.set_byte(array, read[0], read[1] as u8);
+    }
+    Some(model)
+}
+
 /// The values of the roots, as z3 computes them. A variable with no binding is zero.
 pub fn evaluate(terms: &Terms, roots: &[Term], bindings: &[(Term, u128)]) -> Vec<u128> {
-    let model: Model = bindings.iter().copied().collect();
-    let translation = Translation::new(terms, roots, |variable, _| {
-        numeral(model.value(variable), variable.width())
-    });
+    evaluate_in(terms, roots, &bindings.iter().copied().collect())
+}
+
+/// Likewise, with arrays too. An approximate function has its reference value.
+pub fn evaluate_in(terms: &Terms, roots: &[Term], model: &Model) -> Vec<u128> {
+    let translation = Translation::new(terms, roots, Unknowns::Given(model));
     let roots: Vec<BV> = roots.iter().map(|&root| translation.get(root)).collect();
     values_of(&roots)
 }
 
-/// SMT-LIB that declares the variables and defines each root under its name.
+/// SMT-LIB that declares what is unknown and defines each root under its name.
 pub fn definitions(terms: &Terms, named: &[(String, Term)]) -> String {
     let roots: Vec<Term> = named.iter().map(|(_, root)| *root).collect();
-    let constant = |term: Term| BV::new_const(terms.name(term).unwrap_or_default(), term.width());
-    let translation = Translation::new(terms, &roots, |variable, _| constant(variable));
-    let declare = |variable: Term| {
-        let (name, width) = (constant(variable), variable.width());
-        format!("(declare-const {name} (_ BitVec {width}))\n")
+    let translation = Translation::new(terms, &roots, Unknowns::Named);
+    let declare = |(term, node): (Term, Node)| match node {
+        Node::Variable(_) => {
+            let (name, width) = (translation.get(term), term.width());
+            Some(format!("(declare-const {name} (_ BitVec {width}))\n"))
+        }
+        Node::Select { array, address } => Some(format!(
+            "(declare-const {array} (Array (_ BitVec {}) (_ BitVec 8)))\n",
+            address.width()
+        )),
+        Node::Float(Float {
+            op: FloatOp::Approximate(function),
+            format,
+            ..
+        }) => Some(format!("{}\n", float::unknown_function(function, format))),
+        _ => None,
     };
     let define = |(name, root): &(String, Term)| {
         let body = translation.get(*root).to_string().replace('\n', "\n  ");
@@ -152,7 +182,9 @@ pub fn definitions(terms: &Terms, named: &[(String, Term)]) -> String {
             root.width()
         )
     };
-    let declarations = terms.variables(&roots).into_iter().map(declare);
+    let mut declared = BTreeSet::new();
+    let declarations = (terms.reachable(&roots).into_iter().filter_map(declare))
+        .filter(|declaration| declared.insert(declaration.clone()));
     declarations.chain(named.iter().map(define)).collect()
 }
 

@@ -1,26 +1,50 @@
 //! z3's expression for each term. Nothing here computes a value: that is left to z3.
 
 use rustc_hash::FxHashMap;
-use z3::ast::{Ast, BV, Bool};
+use z3::ast::{Array, Ast, BV, Bool};
 use z3::{FuncDecl, Sort};
 
-use crate::term::{Binary, Node, Term, Terms, Unary};
+use super::{Model, float};
+use crate::term::{Binary, FloatOp, Node, Rounding, Term, Terms, Unary};
 
 pub struct Translation(FxHashMap<Term, BV>);
 
+/// What stands for the variables, the arrays and the approximate functions.
+#[derive(Clone, Copy)]
+pub enum Unknowns<'a> {
+    /// They stay unknown, and a variable goes by its number.
+    Numbered,
+    Named,
+    /// These values, and the functions' reference values.
+    Given(&'a Model),
+}
+
 impl Translation {
-    /// `variable` gives the expression for a variable, from its term and its number.
-    pub fn new(terms: &Terms, roots: &[Term], variable: impl Fn(Term, u32) -> BV) -> Translation {
+    pub fn new(terms: &Terms, roots: &[Term], unknowns: Unknowns<'_>) -> Translation {
         let mut done = Translation(FxHashMap::default());
         for (term, node) in terms.reachable(roots) {
+            let width = term.width();
             let expression = match node.map(|operand| done.get(operand)) {
-                Node::Variable(number) => variable(term, number),
+                Node::Variable(number) => match unknowns {
+                    Unknowns::Numbered => BV::new_const(number, width),
+                    Unknowns::Named => BV::new_const(terms.name(term).unwrap_or_default(), width),
+                    Unknowns::Given(model) => numeral(model.value(term), width),
+                },
+                Node::Select { array, address } => select(array, &address, unknowns),
+                Node::Float(node) => match (node.op, unknowns) {
+                    (FloatOp::Approximate(_), Unknowns::Given(_)) => {
+                        let source = Term::constant(values_of(&node.operands[..1])[0], width);
+                        let nearest = Rounding::NearestEven.term();
+                        done.get(Terms::new().float(node.op, node.format, &[source], nearest))
+                    }
+                    _ => float::operation(&node),
+                },
                 Node::Unary(op, a) => unary(op, &a),
                 Node::Binary(op, a, b) => binary(op, &a, &b),
                 Node::Ite(c, a, b) => is_set(&c).ite(&a, &b),
-                Node::Extract { from, low } => from.extract(low + term.width() - 1, low),
+                Node::Extract { from, low } => from.extract(low + width - 1, low),
                 Node::Concat { high, low } => high.concat(&low),
-                Node::SignExtend(a) => a.sign_ext(term.width() - a.get_size()),
+                Node::SignExtend(a) => a.sign_ext(width - a.get_size()),
             };
             done.0.insert(term, expression);
         }
@@ -71,6 +95,22 @@ pub fn values_of(expressions: &[BV]) -> Vec<u128> {
         (numbers.by_ref().take(count)).fold(0, |value, word| value << 64 | word)
     };
     expressions.iter().map(value).collect()
+}
+
+fn select(name: &'static str, address: &BV, unknowns: Unknowns<'_>) -> BV {
+    let addresses = address.get_sort();
+    let array = match unknowns {
+        Unknowns::Numbered | Unknowns::Named => {
+            Array::new_const(name, &addresses, &Sort::bitvector(8))
+        }
+        Unknowns::Given(model) => {
+            let zeros = Array::const_array(&addresses, &numeral(0, 8));
+            model.bytes(name).fold(zeros, |array, (at, byte)| {
+                array.store(&numeral(at, address.get_size()), &numeral(byte.into(), 8))
+            })
+        }
+    };
+    array.select(address).as_bv().expect("an array of bytes")
 }
 
 fn unary(op: Unary, a: &BV) -> BV {

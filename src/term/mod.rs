@@ -3,6 +3,8 @@
 //! Constants live in the [`Term`] itself, not in the pool. The same builders therefore serve for
 //! proofs and for concrete runs, and a concrete run of any length allocates nothing.
 
+mod array;
+mod float;
 mod fold;
 #[cfg(test)]
 pub mod random;
@@ -14,6 +16,8 @@ use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use array::Array;
+pub use float::{Float, FloatOp, Format, Function, Rounding};
 pub use fold::{mask, signed};
 pub use template::Template;
 
@@ -142,6 +146,12 @@ pub enum Node<T = Term> {
         low: T,
     },
     SignExtend(T),
+    Float(Float<T>),
+    /// A byte of an [`Array`]'s first contents.
+    Select {
+        array: &'static str,
+        address: T,
+    },
 }
 
 impl<T: Copy> Node<T> {
@@ -158,6 +168,11 @@ impl<T: Copy> Node<T> {
                 low: f(low),
             },
             Node::SignExtend(a) => Node::SignExtend(f(a)),
+            Node::Float(float) => Node::Float(float.map(f)),
+            Node::Select { array, address } => Node::Select {
+                array,
+                address: f(address),
+            },
         }
     }
 }

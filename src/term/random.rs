@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Binary::*, MAX_WIDTH, Node, Term, Terms, Unary::*};
+use super::{Binary::*, Format, MAX_WIDTH, Node, Term, Terms, Unary::*};
 
 /// Each pair is one expression: as written, and as the builders simplify it.
 pub struct Twins {
@@ -24,6 +24,26 @@ pub fn value(rng: &mut Rng, width: u32) -> u128 {
         rng.u128(..),
     ];
     choices[rng.usize(..choices.len())] & super::mask(width)
+}
+
+/// Its exponent is often extreme or near 0, and its mantissa often ends in a run, which makes ties.
+pub fn float(rng: &mut Rng, format: Format) -> u128 {
+    let (most, mantissa_bits) = (super::mask(format.exponent_bits()), format.mantissa_bits());
+    let near_one = most / 2 + rng.u128(..16) - 4;
+    let exponents = [
+        0,
+        1,
+        most - 1,
+        most,
+        near_one,
+        near_one,
+        near_one,
+        rng.u128(..most),
+    ];
+    let mantissa =
+        value(rng, mantissa_bits) << rng.u32(..mantissa_bits) & super::mask(mantissa_bits);
+    let sign = u128::from(rng.bool()) * format.sign_bit();
+    sign | exponents[rng.usize(..exponents.len())] << mantissa_bits | mantissa
 }
 
 impl Twins {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Node, Term, Terms, fold};
+use super::{Node, Term, Terms, float, fold};
 
 /// A function from variables to terms that belongs to no pool.
 ///
@@ -13,6 +13,7 @@ pub struct Template {
     variables: Vec<(String, u32)>,
     steps: Vec<Step>,
     roots: Vec<Slot>,
+    reads_arrays: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,7 @@ impl Template {
                 })
                 .collect(),
             roots: roots.iter().copied().map(slot).collect(),
+            reads_arrays: (operations.iter()).any(|(_, node)| matches!(node, Node::Select { .. })),
             constants,
         }
     }
@@ -79,21 +81,30 @@ impl Template {
     /// Replaces the contents of `results` with the roots, given one argument for each variable.
     pub fn apply(&self, into: &mut Terms, arguments: &[Term], results: &mut Vec<Term>) {
         assert_eq!(arguments.len(), self.variables.len());
-        let mut concrete = true;
+        let mut concrete = !self.reads_arrays;
         for (argument, (name, width)) in arguments.iter().zip(&self.variables) {
             assert_eq!(argument.width, *width, "width of {name}");
             concrete &= argument.as_constant().is_some();
         }
-        results.clear();
         if concrete {
-            self.evaluate(&mut into.scratch.numbers, arguments, results);
+            self.evaluate(into, arguments, |_, _| 0, results);
         } else {
             self.rebuild(into, arguments, results);
         }
     }
 
-    /// The hot path of concrete runs: bare numbers, and no checks of width.
-    fn evaluate(&self, slots: &mut Vec<u128>, arguments: &[Term], results: &mut Vec<Term>) {
+    /// Likewise for constant arguments, with `byte` giving what an array holds at an address.
+    ///
+    /// This is the hot path of concrete runs: bare numbers, and no checks of width.
+    pub fn evaluate(
+        &self,
+        pool: &mut Terms,
+        arguments: &[Term],
+        byte: impl Fn(&'static str, u128) -> u8,
+        results: &mut Vec<Term>,
+    ) {
+        let slots = &mut pool.scratch.numbers;
+        results.clear();
         slots.clear();
         let number = |term: &Term| term.as_constant().unwrap_or_default();
         slots.extend(self.constants.iter().map(number));
@@ -109,6 +120,8 @@ impl Template {
                 Node::SignExtend(a) => {
                     fold::signed(get(a), a.width) as u128 & fold::mask(step.width)
                 }
+                Node::Float(node) => float::fold(node.map(get), node.operands[0].width),
+                Node::Select { array, address } => byte(array, get(address)).into(),
                 Node::Variable(_) => unreachable!("variables are not steps"),
             };
             slots.push(value);
@@ -119,6 +132,7 @@ impl Template {
 
     fn rebuild(&self, into: &mut Terms, arguments: &[Term], results: &mut Vec<Term>) {
         let mut slots = std::mem::take(&mut into.scratch.terms);
+        results.clear();
         slots.clear();
         slots.extend_from_slice(&self.constants);
         slots.extend_from_slice(arguments);
@@ -141,6 +155,11 @@ impl Terms {
             Node::Extract { from, low } => self.extract(from, low + width - 1, low),
             Node::Concat { high, low } => self.concat(high, low),
             Node::SignExtend(a) => self.sign_extend(a, width),
+            Node::Float(node) => {
+                let operands = &node.operands[..node.op.arity()];
+                self.float(node.op, node.format, operands, node.rounding)
+            }
+            Node::Select { array, address } => self.select(array, address),
             Node::Variable(_) => unreachable!("variables are made by name"),
         }
     }

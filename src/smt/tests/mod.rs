@@ -1,3 +1,6 @@
+mod array;
+mod float;
+
 use fastrand::Rng;
 
 use super::*;
