@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::deep::every_word;
 use super::replay::{replay_cases, replay_entries, shipped_cases};
-use super::target::{Tally, TargetCheck};
+use super::target::{Tally, TargetCheck, is_selected};
 use crate::codec::Isa;
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::{Case, Finding, Outcome};
@@ -21,11 +21,13 @@ use crate::symbolic::Semantics;
 pub type Progress<'a> = &'a (dyn Fn(&Target, f64) + Sync);
 
 #[derive(Clone, Copy)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub seed: u64,
     /// Multiplies the number of random cases.
     pub effort: u32,
     pub is_deep: bool,
+    /// Patterns for mnemonics. With any, nothing but those opcodes is checked.
+    pub only: &'a [String],
 }
 
 #[derive(Default)]
@@ -51,7 +53,8 @@ pub fn check(
         seed,
         effort,
         is_deep,
-    }: Settings,
+        only,
+    }: Settings<'_>,
     progress: Progress<'_>,
 ) -> Result<Report> {
     let isas = targets
@@ -61,19 +64,24 @@ pub fn check(
         .collect::<Vec<_>>()
         .into_iter()
         .collect::<Result<_, _>>()?;
-    let samples = solver_samples(&isas);
+    let samples = solver_samples(&isas, only);
+    ensure!(
+        samples.iter().any(|opcodes| !opcodes.is_empty()),
+        "no opcode matches `--only`"
+    );
     let mut report = Report {
         opcodes: samples.iter().flatten().collect::<BTreeSet<_>>().len(),
         ..Report::default()
     };
     let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
-        let semantics = &Semantics::new(&isa)?;
-        semantics.validate()?;
+        let semantics = &Semantics::unchecked(&isa);
+        semantics.validate(|form| is_selected(only, form))?;
         let mut tally = TargetCheck {
             semantics,
             seed,
             effort,
             sampled,
+            only,
         }
         .run();
         if is_deep {
@@ -93,6 +101,10 @@ pub fn check(
         .iter()
         .flat_map(|(_, tally)| tally.findings.clone())
         .collect();
+    if !only.is_empty() {
+        report.findings = super::record(corpus, spec, seed, &findings)?;
+        return Ok(report);
+    }
 
     findings.extend(prove_rules(spec, targets, &mut report)?);
 
@@ -170,10 +182,15 @@ fn prove_rules(spec: &Arc<Spec>, targets: &[Target], report: &mut Report) -> Res
 
 /// z3 is slow, and most opcodes have the same terms everywhere. So each goes to z3 on the first
 /// target that has it, once for each wave size.
-fn solver_samples(isas: &[Isa]) -> Vec<BTreeSet<usize>> {
+fn solver_samples(isas: &[Isa], only: &[String]) -> Vec<BTreeSet<usize>> {
     let opcodes: Vec<BTreeSet<usize>> = isas
         .par_iter()
-        .map(|isa| isa.forms().map(|form| form.opcode.declaration).collect())
+        .map(|isa| {
+            isa.forms()
+                .filter(|form| is_selected(only, form))
+                .map(|form| form.opcode.declaration)
+                .collect()
+        })
         .collect();
     let mut seen = BTreeSet::new();
     let unseen = |(isa, opcodes): (&Isa, BTreeSet<usize>)| {

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 use serde::Serialize;
+use wildmatch::WildMatch;
 
 use crate::check::{self, Ambiguity, Engine};
 use crate::codec::{Form, Inst, Isa};
@@ -49,6 +50,7 @@ pub struct TargetCheck<'a> {
     pub effort: u32,
     /// The opcodes, by declaration, whose terms z3 is to evaluate on this target.
     pub sampled: &'a BTreeSet<usize>,
+    pub only: &'a [String],
 }
 
 impl Tally {
@@ -86,7 +88,11 @@ impl Tally {
 impl TargetCheck<'_> {
     pub fn run(&self) -> Tally {
         let mut opcodes: BTreeMap<usize, Vec<&Form>> = BTreeMap::new();
-        for form in self.isa().forms() {
+        for form in self
+            .isa()
+            .forms()
+            .filter(|form| is_selected(self.only, form))
+        {
             opcodes
                 .entry(form.opcode.declaration)
                 .or_default()
@@ -98,6 +104,9 @@ impl TargetCheck<'_> {
                 .map(|(_, forms)| self.opcode(forms))
                 .reduce(Tally::default, Tally::merge)
         };
+        if !self.only.is_empty() {
+            return each_opcode();
+        }
         let (tally, proofs) = rayon::join(each_opcode, || self.ambiguity());
         // A fault in one opcode would come back as the fault of every program that has it.
         let programs = if tally.findings.is_empty() {
@@ -254,6 +263,16 @@ impl TargetCheck<'_> {
         } += 1;
         None
     }
+}
+
+/// Whether a pattern matches its mnemonic or the spec's name for it. With no pattern, all match.
+pub fn is_selected(patterns: &[String], form: &Form) -> bool {
+    let names = [&form.opcode.mnemonic, &form.opcode.id];
+    let matches = |pattern: &String| {
+        let pattern = WildMatch::new_case_insensitive(pattern);
+        names.iter().any(|name| pattern.matches(name))
+    };
+    patterns.is_empty() || patterns.iter().any(matches)
 }
 
 /// The forms whose plainest instruction the spec runs.

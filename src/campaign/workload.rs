@@ -65,7 +65,7 @@ fn read_edited_spec(isa: &Isa, path: &str, text: &str) -> Result<()> {
     }
     let spec = Arc::new(Spec::parse(files)?);
     let target = spec.target(&isa.target().processor, &isa.target().attributes())?;
-    Ok(Semantics::new(&Isa::new(spec, target)?)?.validate()?)
+    Ok(Semantics::new(&Isa::new(spec, target)?)?.validate(|_| true)?)
 }
 
 fn printing_errors<T>(result: Result<T, impl ToString>) -> Option<T> {

@@ -28,6 +28,14 @@ pub struct Arguments {
         requires = "mcpu"
     )]
     mattr: Vec<String>,
+    /// Check only these opcodes; `*` stands for anything, as in `ds_*`
+    #[arg(
+        long,
+        value_name = "MNEMONIC",
+        value_delimiter = ',',
+        conflicts_with = "deep"
+    )]
+    only: Vec<String>,
     /// Run this many times as many random cases
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     effort: u32,
@@ -56,6 +64,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             seed: global.seed(),
             effort: arguments.effort,
             is_deep: arguments.deep,
+            only: &arguments.only,
         },
         &progress,
     );

@@ -1,6 +1,6 @@
 //! `wavecheck coverage`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -10,7 +10,7 @@ use super::options::{Global, TargetOptions};
 use super::{Output, Status};
 use crate::codec::Form;
 use crate::interp;
-use crate::spec::{Meaning, Place, Section};
+use crate::spec::Section;
 use crate::symbolic::Semantics;
 
 #[derive(clap::Args)]
@@ -101,20 +101,15 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
 fn cover<'a>(semantics: &'a Semantics<'a>, forms: &[&'a Form]) -> Covered<'a> {
     let (isa, first) = (semantics.isa(), forms[0]);
     let meaning = semantics.meaning(first);
-    let freedom = |place: &'a Place| match place {
-        Place::Choice(name) => Some(name.as_str()),
-        _ => None,
-    };
-    let reads = meaning
-        .iter()
-        .flat_map(|meaning: &&'a Meaning| &meaning.reads);
     Covered {
         mnemonic: &first.opcode.mnemonic,
         format: &first.format,
         class: &isa.spec().opcodes()[first.opcode.declaration].subject,
         semantics: meaning.is_ok(),
         interpreted: forms.iter().any(|form| interp::supports(isa, form)),
-        freedoms: reads.filter_map(freedom).collect(),
+        freedoms: Vec::from_iter(BTreeSet::from_iter(
+            forms.iter().flat_map(|form| semantics.freedoms(form)),
+        )),
         reason: meaning.err(),
     }
 }

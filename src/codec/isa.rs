@@ -96,6 +96,14 @@ impl Isa {
         &self.target
     }
 
+    /// `None` if the spec has no such trait of whole opcodes.
+    pub fn has_trait(&self, form: &Form, name: &str) -> Option<bool> {
+        let mut scope = Scope::new(&self.spec, &self.target);
+        scope.opcode = Some(&self.spec.opcodes()[form.opcode.declaration]);
+        (scope.encoding, scope.signature) = (&form.opcode.encoding, &form.signature);
+        scope.has_trait(name)
+    }
+
     /// Without those that a rule forbids outright, as one does VOPD in a wave of 64.
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
         let forms = (0..self.candidates.len() as u32).filter_map(|candidate| self.form(candidate));

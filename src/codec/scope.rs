@@ -239,6 +239,12 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// `None` if the spec has no such trait, or if it depends on the instruction's bits.
+    pub fn has_trait(&self, name: &str) -> Option<bool> {
+        let value = self.trait_value(self.spec.find(Section::Trait, name)?);
+        Some(value.ok()?.as_constant()? != 0)
+    }
+
     /// The opcode's last `has` or `lacks` that applies, or else the trait's own formula.
     fn trait_value(&self, declaration: &Declaration) -> Result<Formula> {
         let name = declaration.name.as_str();

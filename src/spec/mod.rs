@@ -23,13 +23,14 @@ use sha2::{Digest, Sha256};
 
 pub use files::File;
 pub use line::{Line, Result, Span};
-pub use meaning::{Meaning, Place};
+pub use meaning::{Computation, Fact, Lanes, Meaning, Place, Request, Space};
 pub use opcode::OpcodeDeclaration;
 pub use syntax::{BinaryOp, Directive, Expr, ExprKind, Name, UnaryOp};
 pub use target::Target;
 pub use types::{Kind, Parameter, Type};
 
 use line::Block;
+use meaning::Function;
 use parser::Parser;
 
 /// The kinds of declaration whose lines are all directives.
@@ -47,9 +48,10 @@ pub enum Section {
     Encoding,
     Freedom,
     Subject,
+    State,
 }
 
-const SECTIONS: [(&str, Section); 12] = [
+const SECTIONS: [(&str, Section); 13] = [
     ("generation", Section::Generation),
     ("feature", Section::Feature),
     ("registers", Section::Registers),
@@ -62,6 +64,7 @@ const SECTIONS: [(&str, Section); 12] = [
     ("encoding", Section::Encoding),
     ("freedom", Section::Freedom),
     ("subject", Section::Subject),
+    ("state", Section::State),
 ];
 
 #[derive(Debug)]
@@ -86,7 +89,7 @@ pub struct Spec {
     is_embedded: bool,
     sections: [Vec<Declaration>; SECTIONS.len()],
     positions: [FxHashMap<Name, usize>; SECTIONS.len()],
-    functions: FxHashMap<Name, Block>,
+    functions: FxHashMap<Name, Function>,
     opcodes: Vec<OpcodeDeclaration>,
 }
 
@@ -243,7 +246,10 @@ impl Spec {
                     .split('(')
                     .next()
                     .unwrap_or_default();
-                self.functions.insert(name.trim().into(), block).is_some()
+                let function = Function::new(block);
+                self.functions
+                    .insert(name.trim().into(), function)
+                    .is_some()
             }
             keyword => {
                 let Some(&(_, section)) = SECTIONS.iter().find(|(word, _)| *word == keyword) else {

@@ -120,8 +120,10 @@ impl OpcodeDeclaration {
 
 fn is_statement(text: &str) -> bool {
     let text = text.trim_ascii_start();
-    let ends_word = |byte: u8| matches!(byte, b' ' | b'\t' | b'=' | b'[');
+    let ends_word = |byte: u8| matches!(byte, b' ' | b'\t' | b'=' | b'[' | b'(');
     let word_end = text.bytes().position(ends_word).unwrap_or(text.len());
     let (word, rest) = text.split_at(word_end);
-    matches!(word, "let" | "nothing") || rest.starts_with('[') || rest.trim_start().starts_with('=')
+    matches!(word, "let" | "nothing" | "every_lane" | "once")
+        || rest.starts_with(['[', '('])
+        || rest.trim_start().starts_with('=')
 }

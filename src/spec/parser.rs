@@ -80,6 +80,10 @@ impl<'a> Parser<'a> {
     pub fn statement(mut self) -> Result<Statement> {
         let statement = if self.eat("nothing") {
             Statement::Nothing
+        } else if self.eat("every_lane") {
+            Statement::EveryLane
+        } else if self.eat("once") {
+            Statement::Once
         } else if self.eat("return") {
             Statement::Return(self.expr()?)
         } else if self.eat("let") {
@@ -88,11 +92,16 @@ impl<'a> Parser<'a> {
             Statement::Let(name, self.expr()?)
         } else {
             let place = self.unary()?;
-            self.expect("=")?;
-            Statement::Assign {
-                place,
-                value: self.expr()?,
-                guard: self.guard()?,
+            if matches!(place.kind, ExprKind::Call(..)) && self.text() != "=" {
+                let (call, guard) = (place, self.guard()?);
+                Statement::Call { call, guard }
+            } else {
+                self.expect("=")?;
+                Statement::Assign {
+                    place,
+                    value: self.expr()?,
+                    guard: self.guard()?,
+                }
             }
         };
         self.end()?;

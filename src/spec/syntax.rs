@@ -157,7 +157,14 @@ pub enum Statement {
         value: Expr,
         guard: Option<Expr>,
     },
+    /// A call that is made for its effect.
+    Call {
+        call: Expr,
+        guard: Option<Expr>,
+    },
     Return(Expr),
+    EveryLane,
+    Once,
     /// The opcode changes no modelled state. Said outright, since no statement means `unsupported`.
     Nothing,
 }

@@ -28,6 +28,8 @@ pub const M0: u8 = 124;
 pub const EXEC: u8 = 126;
 pub const FLAT_SCRATCH: u8 = 128;
 pub const MODE: u8 = 130;
+/// Rounding, denormals, DX10 clamp, IEEE and FP16 overflow.
+pub const FLOAT_MODE_BITS: u32 = 0x80_03ff;
 pub const SCALARS: usize = 132;
 
 #[derive(Clone, Debug)]

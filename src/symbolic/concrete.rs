@@ -1,62 +1,28 @@
-//! Runs concrete waves through the spec.
-
-use rustc_hash::FxHashMap;
+//! Runs a concrete workgroup through the spec.
 
 use super::Semantics;
-use super::step::{Cell, Inputs};
-use crate::smt;
+use super::inputs::Cell;
+use super::values::{ConcreteInputs, Evaluator, Memory};
 use crate::state::{Choices, Machine, Stop, Wave};
-use crate::term::{Term, Terms};
+use crate::term::Terms;
 
-/// Who computes the value of the spec's terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evaluator {
-    /// The project's own constant folding.
-    Folding,
-    /// z3. Every input is a variable, so the terms are those that a proof would be given.
-    Solver,
+/// How far a wave has come.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    steps: u64,
+    /// How often it has arrived at the barrier, and how often it has waited there.
+    arrivals: u64,
+    waits: u64,
 }
 
-struct WaveInputs<'a> {
-    wave: &'a Wave,
-    choices: &'a Choices,
+struct Run<'a> {
+    semantics: &'a Semantics<'a>,
     evaluator: Evaluator,
-    bindings: Vec<(Term, u128)>,
-    variables: FxHashMap<Cell, Term>,
-}
-
-impl Inputs for WaveInputs<'_> {
-    fn read(&mut self, terms: &mut Terms, cell: Cell) -> Term {
-        if let Some(variable) = self.variables.get(&cell) {
-            return *variable;
-        }
-        let (value, width) = match cell {
-            Cell::Scalar(index) => (self.wave.scalars[usize::from(index)], 32),
-            Cell::Vector(register, lane) => (self.wave.lane(register, lane.into()), 32),
-            Cell::Scc => (self.wave.scc.into(), 1),
-            Cell::NextPc | Cell::Halt => unreachable!("these are only written"),
-        };
-        let term = self.constant(terms, value.into(), width);
-        if self.evaluator == Evaluator::Solver {
-            self.variables.insert(cell, term);
-        }
-        term
-    }
-
-    fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64) -> Term {
-        self.constant(terms, self.choices.get(freedom, pc).into(), 1)
-    }
-
-    fn constant(&mut self, terms: &mut Terms, value: u64, width: u32) -> Term {
-        let constant = Term::constant(value.into(), width);
-        if self.evaluator == Evaluator::Folding {
-            return constant;
-        }
-        let variable = terms.fresh("input", width);
-        self.bindings
-            .extend(constant.as_constant().map(|value| (variable, value)));
-        variable
-    }
+    code: &'a [u8],
+    choices: &'a Choices,
+    max_steps: u64,
+    /// Where it is given, all memory is there and reads as 0, and each access is listed.
+    touched: Option<&'a mut Vec<(u64, usize)>>,
 }
 
 impl Semantics<'_> {
@@ -69,49 +35,109 @@ impl Semantics<'_> {
         choices: &Choices,
         max_steps: u64,
     ) -> Result<(), Stop> {
-        let mut changes = Vec::new();
-        for wave in &mut machine.waves {
-            let mut steps = 0;
-            while !wave.halted && wave.pc < code.len() as u64 {
-                if steps == max_steps {
-                    return Err(Stop::StepLimit);
-                }
-                steps += 1;
-                let bundle = self.fetch(code, wave.pc)?;
-                let mut terms = Terms::new();
-                let mut inputs = WaveInputs {
-                    wave,
-                    choices,
-                    evaluator,
-                    bindings: Vec::new(),
-                    variables: FxHashMap::default(),
-                };
-                self.step(&bundle, wave.pc, &mut terms, &mut inputs, &mut changes)?;
-                let results = changes.iter().map(|(_, term)| *term);
-                let values: Vec<u128> = match evaluator {
-                    Evaluator::Folding => results
-                        .map(|term| term.as_constant().expect("constants fold"))
-                        .collect(),
-                    Evaluator::Solver => {
-                        smt::evaluate(&terms, &results.collect::<Vec<_>>(), &inputs.bindings)
-                    }
-                };
-                wave.pc += bundle.size as u64;
-                for ((cell, _), value) in changes.iter().zip(values) {
-                    store(wave, *cell, value as u64);
-                }
-            }
-        }
-        Ok(())
+        let mut run = Run {
+            semantics: self,
+            evaluator,
+            code,
+            choices,
+            max_steps,
+            touched: None,
+        };
+        run.workgroup(machine)
+    }
+
+    /// The address and length of each global access that finds no memory, if those read as 0.
+    pub fn touched(
+        &self,
+        code: &[u8],
+        machine: &Machine,
+        choices: &Choices,
+        max_steps: u64,
+    ) -> Vec<(u64, usize)> {
+        let mut touched = Vec::new();
+        let mut run = Run {
+            semantics: self,
+            evaluator: Evaluator::Folding,
+            code,
+            choices,
+            max_steps,
+            touched: Some(&mut touched),
+        };
+        // What it touched before a stop is wanted all the same.
+        let _ = run.workgroup(&mut machine.clone());
+        touched
     }
 }
 
-fn store(wave: &mut Wave, cell: Cell, value: u64) {
-    match cell {
-        Cell::Scalar(index) => wave.scalars[usize::from(index)] = value as u32,
-        Cell::Vector(register, lane) => wave.set_lane(register, lane.into(), value as u32),
-        Cell::Scc => wave.scc = value != 0,
-        Cell::NextPc => wave.pc = value,
-        Cell::Halt => wave.halted = value != 0,
+impl Run<'_> {
+    /// Each wave runs in turn, until it ends or has to wait for the others.
+    fn workgroup(&mut self, machine: &mut Machine) -> Result<(), Stop> {
+        let mut progress = vec![Progress::default(); machine.waves.len()];
+        let length = self.code.len() as u64;
+        let has_ended = |wave: &Wave| wave.halted || wave.pc >= length;
+        loop {
+            let running = machine
+                .waves
+                .iter()
+                .zip(&progress)
+                .filter(|(wave, _)| !has_ended(wave));
+            let Some(completed) = running.map(|(_, progress)| progress.arrivals).min() else {
+                return Ok(());
+            };
+            let mut is_stuck = true;
+            for (index, progress) in progress.iter_mut().enumerate() {
+                while !has_ended(&machine.waves[index]) && progress.waits <= completed {
+                    self.step(machine, index, progress)?;
+                    is_stuck = false;
+                }
+            }
+            if is_stuck {
+                return Err(Stop::Fault("the waves wait at a barrier for ever".into()));
+            }
+        }
+    }
+
+    fn step(
+        &mut self,
+        machine: &mut Machine,
+        index: usize,
+        progress: &mut Progress,
+    ) -> Result<(), Stop> {
+        if progress.steps == self.max_steps {
+            return Err(Stop::StepLimit);
+        }
+        progress.steps += 1;
+        let Machine {
+            waves,
+            global,
+            lds,
+            gds,
+            ..
+        } = machine;
+        let wave = &mut waves[index];
+        let bundle = self.semantics.fetch(self.code, wave.pc)?;
+        let memory = Memory {
+            global,
+            lds,
+            gds,
+            touched: self.touched.as_deref_mut(),
+        };
+        let mut inputs = ConcreteInputs::new(self.evaluator, wave, memory, self.choices);
+        let (terms, mut changes) = (&mut Terms::new(), Vec::new());
+        (self.semantics).step(&bundle, wave.pc, terms, &mut inputs, &mut changes)?;
+        let values = inputs.settle(terms, changes.iter().map(|(_, term)| *term))?;
+        wave.pc += bundle.size as u64;
+        for ((cell, _), value) in changes.iter().zip(values) {
+            match *cell {
+                Cell::Scalar(index) => wave.scalars[usize::from(index)] = value as u32,
+                Cell::Vector(register, lane) => wave.set_lane(register, lane.into(), value as u32),
+                Cell::Scc => wave.scc = value != 0,
+                Cell::NextPc => wave.pc = value as u64,
+                Cell::Halt => wave.halted = value != 0,
+                Cell::Arrives => progress.arrivals += value as u64,
+                Cell::Waits => progress.waits += value as u64,
+            }
+        }
+        Ok(())
     }
 }

@@ -3,10 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Semantics;
-use super::step::{Cell, Inputs};
-use crate::state::{Choices, EXEC, Register, Stop, Wave};
+use super::inputs::{Cell, Inputs};
+use crate::state::{Choices, EXEC, FLOAT_MODE_BITS, MODE, Register, Stop, Wave};
 use crate::term::{Binary, Term, Terms};
 
+/// MODE is taken to have only its float settings, and so no register indexing.
+///
 /// What is not given with [`LaneMachine::set`] is a variable, as are the lane's number and each
 /// choice. The other lanes' bits of a lane mask are left free, so a proof holds for the whole
 /// wave, while a counterexample may rest on bits that no wave gives and has to be replayed.
@@ -21,24 +23,34 @@ pub struct LaneMachine<'a> {
 
 impl Inputs for LaneMachine<'_> {
     fn read(&mut self, terms: &mut Terms, cell: Cell) -> Term {
-        let width = if cell == Cell::Scc { 1 } else { 32 };
+        let unknown = |terms: &mut Terms| match cell {
+            Cell::Scc => terms.fresh("register", 1),
+            Cell::Scalar(MODE) => {
+                let mode = terms.fresh("mode", 32);
+                terms.and(mode, Term::constant(FLOAT_MODE_BITS.into(), 32))
+            }
+            _ => terms.fresh("register", 32),
+        };
         match self.written.get(&cell) {
             Some(value) => *value,
-            None => *self
-                .initial
-                .entry(cell)
-                .or_insert_with(|| terms.fresh("register", width)),
+            None => *self.initial.entry(cell).or_insert_with(|| unknown(terms)),
         }
     }
 
-    fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64) -> Term {
-        let choice = terms.fresh(freedom, 1);
+    fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64, width: u32) -> Term {
+        let choice = terms.fresh(freedom, width);
         self.choices.push((freedom.to_owned(), pc, choice));
         choice
     }
 
     fn only_lane(&self) -> Option<Term> {
         Some(self.lane)
+    }
+
+    fn in_lane(&mut self, terms: &mut Terms, register: u16, lane: Term, _: u32) -> Term {
+        let own = self.read(terms, Cell::Vector(register, 0));
+        let (is_own, other) = (terms.eq(lane, self.lane), terms.fresh("other_lane", 32));
+        terms.ite(is_own, own, other)
     }
 }
 
@@ -104,11 +116,11 @@ impl<'a> LaneMachine<'a> {
             semantics.step(&bundle, pc, terms, self, &mut changes)?;
             if changes
                 .iter()
-                .any(|(cell, _)| matches!(cell, Cell::NextPc | Cell::Halt))
+                .any(|(cell, _)| matches!(cell, Cell::NextPc | Cell::Halt | Cell::Waits))
             {
                 let inst = bundle.insts[0];
                 return Err(Stop::Unsupported(format!(
-                    "`{inst}`: a proof cannot follow a branch"
+                    "`{inst}`: a proof cannot follow a branch or a barrier"
                 )));
             }
             self.written.extend(changes.iter().copied());
@@ -127,12 +139,15 @@ impl<'a> LaneMachine<'a> {
                 Cell::Scalar(index) => wave.scalars[usize::from(index)] = bits,
                 Cell::Vector(register, _) => drop(wave.vectors.insert(register, [bits; 64])),
                 Cell::Scc => wave.scc = bits != 0,
-                Cell::NextPc | Cell::Halt => {}
+                Cell::NextPc | Cell::Halt | Cell::Arrives | Cell::Waits => {}
             }
         }
         let mut choices = Choices::default();
-        for (freedom, pc, _) in self.choices.iter().filter(|(.., term)| value(*term) != 0) {
-            choices.take(freedom, Some(*pc));
+        for (freedom, pc, term) in &self.choices {
+            match value(*term) {
+                0 => {}
+                chosen => choices.set(freedom, Some(*pc), chosen as u64),
+            }
         }
         (wave, choices)
     }

@@ -5,17 +5,25 @@
 //! evaluates, or the unknown inputs of a proof.
 
 mod concrete;
+mod evaluation;
+mod hooks;
+mod inputs;
 mod lane;
+mod operand;
+mod refusal;
 mod step;
+mod values;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-pub use concrete::Evaluator;
 pub use lane::LaneMachine;
+pub use values::Evaluator;
 
 use crate::codec::{Argument, Bundle, DecodeError, Form, Isa, Operand};
 use crate::spec::{self, Meaning};
 use crate::state::{Register, Stop};
+use hooks::Hooks;
 
 /// The registers that an operand names, lowest first.
 pub fn registers_of(argument: Argument<'_>) -> impl Iterator<Item = Register> {
@@ -26,52 +34,80 @@ pub fn registers_of(argument: Argument<'_>) -> impl Iterator<Item = Register> {
     })
 }
 
+/// The freedom that orders the lanes of an instruction that stores.
+const LANE_ORDER: &str = "lane_order";
+
 /// The meanings of a target's opcodes, each lowered when it is first used.
 pub struct Semantics<'a> {
     isa: &'a Isa,
     meanings: Vec<OnceLock<spec::Result<Option<Meaning>>>>,
+    keeps_other_half: Vec<OnceLock<Option<bool>>>,
+    hooks: OnceLock<spec::Result<Hooks>>,
 }
 
 impl<'a> Semantics<'a> {
     /// Type-checks an edited spec at once, so that its errors are not met halfway through a run.
     pub fn new(isa: &'a Isa) -> spec::Result<Semantics<'a>> {
-        let meanings = isa
-            .spec()
-            .opcodes()
-            .iter()
-            .map(|_| OnceLock::new())
-            .collect();
-        let semantics = Semantics { isa, meanings };
+        let semantics = Semantics::unchecked(isa);
         if !isa.spec().is_embedded() {
-            semantics.validate()?;
+            semantics.validate(|_| true)?;
         }
         Ok(semantics)
+    }
+
+    /// An opcode whose semantics have an error is `unsupported`.
+    pub fn unchecked(isa: &'a Isa) -> Semantics<'a> {
+        let opcodes = isa.spec().opcodes();
+        Semantics {
+            isa,
+            meanings: opcodes.iter().map(|_| OnceLock::new()).collect(),
+            keeps_other_half: opcodes.iter().map(|_| OnceLock::new()).collect(),
+            hooks: OnceLock::new(),
+        }
     }
 
     pub fn isa(&self) -> &'a Isa {
         self.isa
     }
 
-    pub fn validate(&self) -> spec::Result<()> {
-        self.isa.forms().try_for_each(|form| {
-            self.lowered(form)
-                .as_ref()
-                .map(|_| ())
-                .map_err(Clone::clone)
-        })
+    pub fn validate(&self, is_wanted: impl Fn(&Form) -> bool) -> spec::Result<()> {
+        self.hooks()?;
+        self.isa
+            .forms()
+            .filter(|form| is_wanted(form))
+            .try_for_each(|form| {
+                self.lowered(form)
+                    .as_ref()
+                    .map(|_| ())
+                    .map_err(Clone::clone)
+            })
     }
 
     /// The error is the reason why the opcode is unsupported.
     pub fn meaning(&self, form: &Form) -> Result<&Meaning, String> {
+        let (spec, mnemonic) = (self.isa.spec(), &form.opcode.mnemonic);
         match self.lowered(form) {
-            Ok(Some(meaning)) => Ok(meaning),
+            Ok(Some(meaning)) => match meaning.never_modelled() {
+                Some(what) => Err(format!("{mnemonic}: the spec does not model {what}")),
+                None => Ok(meaning),
+            },
             Err(error) => Err(error.to_string()),
             Ok(None) => {
-                let spec = self.isa.spec();
                 let reason = spec.reason_unsupported(&spec.opcodes()[form.opcode.declaration]);
-                Err(format!("{}: {reason}", form.opcode.mnemonic))
+                Err(format!("{mnemonic}: {reason}"))
             }
         }
+    }
+
+    /// Those that can bear on an instruction of this form.
+    pub fn freedoms(&self, form: &Form) -> BTreeSet<&str> {
+        let Ok(meaning) = self.meaning(form) else {
+            return BTreeSet::new();
+        };
+        let hooks = self.hooks().into_iter().flat_map(|hooks| hooks.of(form));
+        let own = hooks.chain([meaning]).flat_map(Meaning::freedoms);
+        let has_order = form.opcode.is_vector && !meaning.stores.is_empty();
+        own.chain(has_order.then_some(LANE_ORDER)).collect()
     }
 
     fn lowered(&self, form: &Form) -> &spec::Result<Option<Meaning>> {
@@ -83,6 +119,17 @@ impl<'a> Semantics<'a> {
                 opcode.is_vector,
             )
         })
+    }
+
+    fn hooks(&self) -> spec::Result<&Hooks> {
+        let hooks = self.hooks.get_or_init(|| Hooks::new(self.isa));
+        hooks.as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether a 16-bit result leaves the rest of its register alone, if the spec says.
+    fn keeps_other_half(&self, form: &Form) -> Option<bool> {
+        *self.keeps_other_half[form.opcode.declaration]
+            .get_or_init(|| self.isa.has_trait(form, "keeps_other_half"))
     }
 
     /// `pc` must be inside the code.

@@ -2,52 +2,54 @@
 
 use smallvec::SmallVec;
 
-use super::Semantics;
+use super::evaluation::Evaluation;
+use super::inputs::{Access, Cell, Inputs, Obstacle};
+use super::operand::{bit, cell};
+use super::refusal::{is_written_twice, unmodelled_part};
+use super::{LANE_ORDER, Semantics};
 use crate::codec::{Argument, Bundle, Inst, Operand};
-use crate::spec::{Meaning, Place};
-use crate::state::{EXEC, Stop, VCC};
-use crate::term::{Binary, Term, Terms};
+use crate::spec::{Lanes, Meaning, Place};
+use crate::state::{EXEC, FLAT_SCRATCH, M0, MODE, Stop, access_fault};
+use crate::term::{Term, Terms};
 
-/// A piece of state. Registers have 32 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cell {
-    Scalar(u8),
-    /// A register and a lane.
-    Vector(u16, u8),
-    Scc,
-    NextPc,
-    Halt,
+pub(super) struct Step<'a, I> {
+    pub inputs: &'a mut I,
+    pub changes: &'a mut Vec<(Cell, Term)>,
+    pub wave_size: u32,
+    pub sgprs: u32,
+    pub pc: u64,
+    pub next_pc: u64,
+    pub hook_evaluation: Evaluation,
+    /// The lane that is running, for the message of a fault.
+    lane: Option<usize>,
 }
 
-/// Where a step's inputs come from.
-pub trait Inputs {
-    /// A register or SCC.
-    fn read(&mut self, terms: &mut Terms, cell: Cell) -> Term;
-
-    fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64) -> Term;
-
-    /// A value that the instruction's own bits or address give.
-    fn constant(&mut self, _terms: &mut Terms, value: u64, width: u32) -> Term {
-        Term::constant(value.into(), width)
-    }
-
-    /// `Some` if only one lane is modelled: its number, of 6 bits. Its cells are those of lane 0.
-    fn only_lane(&self) -> Option<Term> {
-        None
-    }
+/// An instruction, with all that says how it runs.
+pub(super) struct Issue<'a> {
+    pub inst: &'a Inst<'a>,
+    pub meaning: &'a Meaning,
+    pub arguments: SmallVec<[Argument<'a>; 6]>,
+    /// The first two sources, which DPP and SDWA act on.
+    pub sources: [Option<usize>; 2],
+    pub dpp_fetch: Option<&'a Meaning>,
+    pub sdwa_source: Option<&'a Meaning>,
+    pub sdwa_result: Option<&'a Meaning>,
+    pub keeps_other_half: Option<bool>,
+    pub wave_size: u32,
 }
 
-struct Step<'a, I> {
-    terms: &'a mut Terms,
-    inputs: &'a mut I,
-    changes: &'a mut Vec<(Cell, Term)>,
-    wave_size: u32,
-    pc: u64,
-    next_pc: u64,
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    /// Where its cells are.
+    pub index: u8,
+    pub number: Term,
+    pub is_active: Term,
+    /// With DPP, the lane of its first source, and whether that reads as 0.
+    pub fetch: Option<(Term, Term)>,
 }
 
 impl Semantics<'_> {
-    /// Replaces the contents of `changes`. All reads are of the state before the step.
+    /// Replaces the contents of `changes`. All reads of registers are of the state before the step.
     pub(super) fn step<I: Inputs>(
         &self,
         bundle: &Bundle<'_>,
@@ -57,256 +59,330 @@ impl Semantics<'_> {
         changes: &mut Vec<(Cell, Term)>,
     ) -> Result<(), Stop> {
         changes.clear();
-        let (wave_size, next_pc) = (self.isa.target().wave_size, pc + bundle.size as u64);
+        let hooks = (self.hooks()).map_err(|error| Stop::Unsupported(error.to_string()))?;
+        let wave_size = self.isa.target().wave_size;
+        let files = &bundle.insts[0].form.registers.files;
+        let sgprs = files
+            .iter()
+            .find(|file| file.state == Some(Operand::Scalar(0)));
         let mut step = Step {
-            terms,
             inputs,
             changes,
             wave_size,
+            sgprs: sgprs.map_or(0, |file| file.count),
             pc,
-            next_pc,
+            next_pc: pc + bundle.size as u64,
+            hook_evaluation: Evaluation::default(),
+            lane: None,
         };
         let mut written = Vec::new();
         for (position, inst) in bundle.insts.iter().enumerate() {
-            let meaning = self.meaning(inst.form).map_err(Stop::Unsupported)?;
-            let arguments: SmallVec<[Argument<'_>; 6]> = inst.arguments().collect();
-            let refusal = unmodelled_part(inst, meaning, &arguments).or_else(|| {
-                is_written_twice(position, meaning, &arguments, &mut written)
-                    .then(|| "two different results in one register".into())
-            });
-            if let Some(part) = refusal {
-                return Err(Stop::Unsupported(format!(
-                    "`{inst}`: the spec does not model {part}"
-                )));
-            }
-            step.run(inst, meaning, &arguments);
+            let form = inst.form;
+            let source = |role: &str| {
+                let is_it = |p: &crate::spec::Parameter| p.role == role && !is_implied(&p.name);
+                form.signature.iter().position(is_it)
+            };
+            let mut issue = Issue {
+                inst,
+                meaning: self.meaning(form).map_err(Stop::Unsupported)?,
+                arguments: inst.arguments().collect(),
+                sources: ["in0", "in1"].map(source),
+                dpp_fetch: hooks.dpp_fetch(form),
+                sdwa_source: hooks.sdwa_source(form),
+                sdwa_result: hooks.sdwa_result(form),
+                keeps_other_half: self.keeps_other_half(form),
+                wave_size,
+            };
+            let mut run = || {
+                if let Some(part) = unmodelled_part(inst, issue.meaning, hooks, &issue.arguments) {
+                    return Err(Obstacle::Unmodelled(part));
+                }
+                if let Some(hook) = hooks
+                    .register_index
+                    .as_ref()
+                    .filter(|_| form.opcode.is_vector)
+                {
+                    step.index_registers(terms, &mut issue, hook)?;
+                }
+                if is_written_twice(position, issue.meaning, &issue.arguments, &mut written) {
+                    let what = "two different results in one register";
+                    return Err(Obstacle::Unmodelled(what.into()));
+                }
+                step.run(terms, &issue)
+            };
+            run().map_err(|obstacle| obstacle.stop(inst, step.lane, pc))?;
         }
         Ok(())
     }
 }
 
-fn unmodelled_part(
-    inst: &Inst<'_>,
-    meaning: &Meaning,
-    arguments: &[Argument<'_>],
-) -> Option<String> {
-    let is_read = |name: &str| {
-        meaning
-            .reads
-            .iter()
-            .any(|p| matches!(p, Place::Modifier(m) if m == name))
-    };
-    if let Some((name, _)) = inst.modifiers().find(|(name, _)| !is_read(name)) {
-        return Some(format!("`{name}`"));
-    }
-    let outputs = inst.outputs().count();
-    arguments.iter().enumerate().find_map(|(index, argument)| {
-        let is_writable = matches!(
-            argument.operand,
-            Operand::Scalar(_) | Operand::Vector(_) | Operand::Null
-        );
-        Some(
-            match argument.operand {
-                Operand::Unmodelled(name) => name,
-                Operand::Vector(_) if !inst.form.opcode.is_vector => "a VGPR in a scalar opcode",
-                Operand::Constant(_) if argument.high => "the upper half of a constant",
-                Operand::Constant(_) if argument.bits > 64 => "a constant of more than 64 bits",
-                _ if argument.sext => "`sext`",
-                _ if index < outputs && !is_writable => "a write to what can only be read",
-                _ if index < outputs && argument.bits % 32 != 0 => "a write to half of a register",
-                Operand::Scalar(_)
-                    if index < outputs && inst.form.opcode.is_vector && !argument.is_lane_mask =>
-                {
-                    "a scalar result of a vector opcode"
-                }
-                _ => return None,
+impl Obstacle {
+    pub(super) fn stop(self, inst: &Inst<'_>, lane: Option<usize>, pc: u64) -> Stop {
+        match self {
+            Obstacle::Absent(address) => access_fault(address, lane, inst, pc),
+            Obstacle::Fault(why) => Stop::Fault(format!("`{inst}` at {pc:#x}: {why}")),
+            Obstacle::Unmodelled(what) => {
+                Stop::Unsupported(format!("`{inst}`: the spec does not model {what}"))
             }
-            .to_owned(),
-        )
-    })
-}
-
-/// The manuals do not say which write wins, as in `s_and_saveexec_b64 exec, s[0:1]`.
-fn is_written_twice(
-    position: usize,
-    meaning: &Meaning,
-    arguments: &[Argument<'_>],
-    written: &mut Vec<(Cell, (usize, usize, u32))>,
-) -> bool {
-    meaning.writes.iter().any(|(place, result)| {
-        let (operand, bits) = match place {
-            Place::Operand(index) => (arguments[*index].operand, arguments[*index].bits),
-            Place::Exec(bits) => (Operand::Scalar(EXEC), *bits),
-            _ => return false,
-        };
-        (0..bits / 32).any(|word| {
-            let (Some(cell), origin) = (cell(operand, word, 0), (position, *result, word)) else {
-                return false;
-            };
-            written.push((cell, origin));
-            written
-                .iter()
-                .any(|(other, other_origin)| *other == cell && *other_origin != origin)
-        })
-    })
-}
-
-fn cell(operand: Operand<'_>, word: u32, lane: u32) -> Option<Cell> {
-    match operand {
-        Operand::Scalar(first) => Some(Cell::Scalar(first + word as u8)),
-        Operand::Vector(first) => Some(Cell::Vector(first + word as u16, lane as u8)),
-        _ => None,
+        }
     }
+}
+
+/// The sources that have no field of their own: the destination as it was, and M0.
+fn is_implied(name: &str) -> bool {
+    matches!(name, "old" | "relative")
 }
 
 impl<I: Inputs> Step<'_, I> {
-    fn run(&mut self, inst: &Inst<'_>, meaning: &Meaning, arguments: &[Argument<'_>]) {
-        let is_vector = inst.form.opcode.is_vector;
-        let lanes = if is_vector && self.inputs.only_lane().is_none() {
-            self.wave_size
-        } else {
-            1
-        };
-        let exec = is_vector.then(|| self.registers(Operand::Scalar(EXEC), self.wave_size, 0));
-        let (mut values, mut results) = (Vec::new(), Vec::new());
-        let mut masks = vec![Term::zero(self.wave_size); meaning.writes.len()];
-        for lane in 0..lanes {
-            let number = self
-                .inputs
-                .only_lane()
-                .unwrap_or(Term::constant(lane.into(), 6));
-            let active = exec.map_or(Term::TRUE, |exec| self.bit(exec, number));
-            if active == Term::FALSE {
-                continue;
+    /// Moves the VGPRs of an ALU instruction while MODE asks for it.
+    fn index_registers(
+        &mut self,
+        terms: &mut Terms,
+        issue: &mut Issue,
+        hook: &Meaning,
+    ) -> Result<(), Obstacle> {
+        let index = self.call(terms, issue, hook, Term::zero(6), &[])?;
+        let enables = terms.extract(index, 11, 8);
+        let enables = (self.inputs.known(terms, enables))
+            .ok_or_else(|| Obstacle::Unmodelled("register indexing that is not known".into()))?;
+        if enables == 0 || !issue.inst.form.opcode.encoding.starts_with("vop") {
+            return Ok(());
+        }
+        let offset = terms.extract(index, 7, 0);
+        for (argument, parameter) in issue.arguments.iter_mut().zip(&issue.inst.form.signature) {
+            let enable = match parameter.role.as_str() {
+                _ if parameter.name == "old" => 3,
+                "out0" => 3,
+                "in2" => 2,
+                "in1" => 1,
+                _ => 0,
+            };
+            if enables >> enable & 1 != 0 && matches!(argument.operand, Operand::Vector(_)) {
+                argument.operand = self.further_on(terms, argument, offset)?;
             }
-            values.clear();
-            for (place, (_, width)) in meaning.reads.iter().zip(meaning.template.variables()) {
-                values.push(match place {
-                    Place::Operand(index) => self.argument(&arguments[*index], lane, number),
-                    Place::Exec(_) if is_vector => active,
-                    Place::Exec(bits) => self.registers(Operand::Scalar(EXEC), *bits, 0),
-                    Place::Vcc => self.registers(Operand::Scalar(VCC), *width, 0),
-                    Place::Scc => self.inputs.read(self.terms, Cell::Scc),
-                    Place::NextPc => self.inputs.constant(self.terms, self.next_pc, *width),
-                    Place::Halt => Term::FALSE,
-                    Place::Lane => number,
-                    Place::Modifier(name) => {
-                        Term::constant(inst.value(name).unwrap_or(0).into(), *width)
-                    }
-                    Place::Choice(freedom) => self.inputs.choice(self.terms, freedom, self.pc),
-                });
-            }
-            meaning.template.apply(self.terms, &values, &mut results);
-            for ((place, result), mask) in meaning.writes.iter().zip(&mut masks) {
-                let value = results[*result];
-                match place {
-                    _ if is_vector && mask_operand(place, arguments).is_some() => {
-                        let bit = self.terms.binary(Binary::And, value, active);
-                        let placed = self.at_lane(bit, number);
-                        *mask = self.terms.binary(Binary::Or, *mask, placed);
-                    }
-                    Place::Operand(index) => {
-                        self.write(arguments[*index].operand, value, lane, active)
-                    }
-                    Place::Exec(_) => self.write(Operand::Scalar(EXEC), value, lane, active),
-                    Place::Scc => self.changes.push((Cell::Scc, value)),
-                    Place::NextPc => self.changes.push((Cell::NextPc, value)),
-                    Place::Halt => self.changes.push((Cell::Halt, value)),
-                    _ => unreachable!("the spec refuses to assign to {place:?}"),
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, terms: &mut Terms, issue: &Issue) -> Result<(), Obstacle> {
+        let (meaning, mut evaluation) = (issue.meaning, Evaluation::default());
+        for (place, width) in &meaning.reads {
+            evaluation.values.push(match place {
+                Place::Exec(bits) if !issue.inst.form.opcode.is_vector => {
+                    self.registers(terms, Operand::Scalar(EXEC), *bits, 0)
                 }
+                _ => self.uniform(terms, issue, place, *width),
+            });
+        }
+        let alone = Lane {
+            index: 0,
+            number: Term::zero(6),
+            is_active: Term::TRUE,
+            fetch: None,
+        };
+        self.lane = None;
+        let outputs = || {
+            issue
+                .arguments
+                .iter()
+                .zip(&issue.inst.form.signature)
+                .filter(|(_, p)| p.is_output)
+        };
+        let is_scalar = |(argument, _): (&Argument, _)| {
+            matches!(argument.operand, Operand::Scalar(_)) && !argument.is_lane_mask
+        };
+        if !issue.inst.form.opcode.is_vector || outputs().any(is_scalar) {
+            self.compute(terms, issue, &alone, None, &mut evaluation)?;
+            return self.commit(terms, issue, &alone, &evaluation.results, &mut []);
+        }
+
+        let exec = self.registers(terms, Operand::Scalar(EXEC), self.wave_size, 0);
+        let mut masks = vec![Term::zero(self.wave_size); meaning.writes.len()];
+        if meaning.lanes == Lanes::Once {
+            let first = terms.trailing_zeros(exec);
+            let first = Lane {
+                number: terms.resize(first, 6),
+                is_active: terms.ne(exec, Term::zero(self.wave_size)),
+                ..alone
+            };
+            self.compute(terms, issue, &first, Some(exec), &mut evaluation)?;
+        }
+        for lane in self.lanes(terms, meaning) {
+            let Some(lane) = self.start_lane(terms, issue, lane, exec)? else {
+                continue;
+            };
+            if meaning.lanes != Lanes::Once {
+                self.compute(terms, issue, &lane, Some(exec), &mut evaluation)?;
             }
+            self.commit(terms, issue, &lane, &evaluation.results, &mut masks)?;
         }
         for ((place, _), mask) in meaning.writes.iter().zip(masks) {
-            if let (Some(exec), Some(operand)) = (exec, mask_operand(place, arguments)) {
-                let mask = self.with_other_lanes(mask, exec);
-                self.write(operand, mask, 0, Term::TRUE);
+            if let Some(operand) = mask_operand(place, &issue.arguments) {
+                let mask = self.with_other_lanes(terms, mask, exec);
+                self.write(terms, operand, mask, 0, Term::TRUE);
             }
         }
+        Ok(())
+    }
+
+    /// In the order in which they touch memory.
+    fn lanes(&mut self, terms: &mut Terms, meaning: &Meaning) -> impl Iterator<Item = u8> + use<I> {
+        let count = self.inputs.only_lane().map_or(self.wave_size, |_| 1) as u8;
+        let is_descending = count > 1 && !meaning.stores.is_empty() && {
+            let order = self.inputs.choice(terms, LANE_ORDER, self.pc, 1);
+            self.inputs.known(terms, order) == Some(1)
+        };
+        (0..count).map(move |lane| {
+            if is_descending {
+                count - 1 - lane
+            } else {
+                lane
+            }
+        })
+    }
+
+    /// `None` if the lane is known to do nothing.
+    fn start_lane(
+        &mut self,
+        terms: &mut Terms,
+        issue: &Issue,
+        index: u8,
+        exec: Term,
+    ) -> Result<Option<Lane>, Obstacle> {
+        self.lane = Some(index.into());
+        let number = (self.inputs.only_lane()).unwrap_or(Term::constant(index.into(), 6));
+        let mut lane = Lane {
+            index,
+            number,
+            is_active: match issue.meaning.lanes {
+                Lanes::Every => Term::TRUE,
+                Lanes::Active | Lanes::Once => bit(terms, exec, number),
+            },
+            fetch: None,
+        };
+        if self.inputs.known(terms, lane.is_active) == Some(0) {
+            return Ok(None);
+        }
+        if let Some(hook) = issue.dpp_fetch {
+            let fetch = self.call(terms, issue, hook, number, &[])?;
+            let writes = terms.extract(fetch, 7, 7);
+            lane.is_active = terms.and(lane.is_active, writes);
+            let source = terms.extract(fetch, self.wave_size.ilog2() - 1, 0);
+            lane.fetch = Some((terms.zero_extend(source, 6), terms.extract(fetch, 6, 6)));
+        }
+        Ok((lane.is_active != Term::FALSE).then_some(lane))
+    }
+
+    /// Reads the lane's operands, and makes its accesses to memory.
+    fn compute(
+        &mut self,
+        terms: &mut Terms,
+        issue: &Issue,
+        lane: &Lane,
+        exec: Option<Term>,
+        evaluation: &mut Evaluation,
+    ) -> Result<(), Obstacle> {
+        for ((place, width), value) in issue.meaning.reads.iter().zip(&mut evaluation.values) {
+            *value = match (place, exec) {
+                (Place::Operand(index), _) => self.source(terms, issue, *index, *width, lane)?,
+                (Place::Word(index, word), _) => {
+                    self.word(terms, &issue.arguments[*index], *word, lane.index)
+                }
+                (Place::Exec(_), Some(exec)) => bit(terms, exec, lane.number),
+                (Place::Lane, _) => lane.number,
+                (Place::State(name), _) => {
+                    return Err(Obstacle::Unmodelled(format!("`{name}` here")));
+                }
+                _ => continue,
+            };
+        }
+        evaluation.run(terms, issue.meaning, |terms, request, key, guard| {
+            let guard = terms.and(guard, lane.is_active);
+            self.act(terms, issue, lane.index, request, key, guard)
+        })?;
+        for store in &issue.meaning.stores {
+            let store = store.map(|result| evaluation.results[result]);
+            let access = Access {
+                space: store.space,
+                address: store.address,
+                guard: terms.and(store.guard, lane.is_active),
+            };
+            if access.guard != Term::FALSE {
+                self.inputs.store(terms, access, store.value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the lane's registers, and adds its bits to the `masks` of a vector opcode.
+    fn commit(
+        &mut self,
+        terms: &mut Terms,
+        issue: &Issue,
+        lane: &Lane,
+        results: &[Term],
+        masks: &mut [Term],
+    ) -> Result<(), Obstacle> {
+        for (position, (place, result)) in issue.meaning.writes.iter().enumerate() {
+            let value = results[*result];
+            if let Some(mask) = masks.get_mut(position)
+                && mask_operand(place, &issue.arguments).is_some()
+            {
+                let bit = terms.and(value, lane.is_active);
+                let placed = self.at_lane(terms, bit, lane.number);
+                *mask = terms.or(*mask, placed);
+                continue;
+            }
+            let mut scalars =
+                |first: u8| self.write(terms, Operand::Scalar(first), value, 0, Term::TRUE);
+            match place {
+                Place::Exec(_) => scalars(EXEC),
+                Place::M0 => scalars(M0),
+                Place::Mode => scalars(MODE),
+                Place::FlatScratch => scalars(FLAT_SCRATCH),
+                Place::Operand(index) => {
+                    self.write_result(terms, issue, &issue.arguments[*index], value, lane)?;
+                }
+                Place::Word(index, word) => {
+                    let Argument { operand, bits, .. } = issue.arguments[*index];
+                    if let Some(cell) =
+                        cell(operand, *word, lane.index).filter(|_| 32 * word < bits)
+                    {
+                        self.write_cell(terms, cell, value, lane.is_active);
+                    }
+                }
+                Place::Scc => self.changes.push((Cell::Scc, value)),
+                Place::NextPc => self.changes.push((Cell::NextPc, value)),
+                Place::Halt => self.changes.push((Cell::Halt, value)),
+                Place::Arrives => self.changes.push((Cell::Arrives, value)),
+                Place::Waits => self.changes.push((Cell::Waits, value)),
+                _ => return Err(Obstacle::Unmodelled("this write here".into())),
+            }
+        }
+        for (index, [offset, value]) in &issue.meaning.relative_writes {
+            let operand = self.further_on(terms, &issue.arguments[*index], results[*offset])?;
+            self.write(terms, operand, results[*value], lane.index, lane.is_active);
+        }
+        Ok(())
     }
 
     /// Where only one lane is modelled, each other active lane may give either bit.
-    fn with_other_lanes(&mut self, mask: Term, exec: Term) -> Term {
+    fn with_other_lanes(&mut self, terms: &mut Terms, mask: Term, exec: Term) -> Term {
         let Some(number) = self.inputs.only_lane() else {
             return mask;
         };
-        let own = self.at_lane(Term::TRUE, number);
-        let others = self.terms.not(own);
-        let others = self.terms.and(others, exec);
-        let bits = self.terms.fresh("other_lanes", self.wave_size);
-        let bits = self.terms.and(bits, others);
-        self.terms.or(mask, bits)
+        let own = self.at_lane(terms, Term::TRUE, number);
+        let others = terms.not(own);
+        let others = terms.and(others, exec);
+        let bits = terms.fresh("other_lanes", self.wave_size);
+        let bits = terms.and(bits, others);
+        terms.or(mask, bits)
     }
 
-    fn argument(&mut self, argument: &Argument<'_>, lane: u32, number: Term) -> Term {
-        let Argument { operand, bits, .. } = *argument;
-        let mut value = match operand {
-            Operand::Constant(value) => self.inputs.constant(self.terms, value, bits),
-            _ => {
-                let whole = self.registers(operand, bits.next_multiple_of(32), lane);
-                let low = if argument.high { 16 } else { 0 };
-                self.terms.extract(whole, low + bits - 1, low)
-            }
-        };
-        if argument.is_lane_mask {
-            return self.bit(value, number);
-        }
-        let sign = 1 << (bits - 1);
-        if argument.abs {
-            value = self.terms.and(value, Term::constant(!sign, bits));
-        }
-        if argument.neg {
-            value = self
-                .terms
-                .binary(Binary::Xor, value, Term::constant(sign, bits));
-        }
-        value
-    }
-
-    fn registers(&mut self, operand: Operand<'_>, bits: u32, lane: u32) -> Term {
-        let flag = match operand {
-            Operand::Scc => self.inputs.read(self.terms, Cell::Scc),
-            Operand::Vccz | Operand::Execz => {
-                let first = if operand == Operand::Vccz { VCC } else { EXEC };
-                let mask = self.registers(Operand::Scalar(first), self.wave_size, 0);
-                self.terms
-                    .binary(Binary::Eq, mask, Term::zero(self.wave_size))
-            }
-            _ => {
-                let mut value: Option<Term> = None;
-                for cell in (0..bits / 32).filter_map(|word| cell(operand, word, lane)) {
-                    let high = self.inputs.read(self.terms, cell);
-                    value = Some(value.map_or(high, |low| self.terms.concat(high, low)));
-                }
-                return value.unwrap_or(Term::zero(bits));
-            }
-        };
-        self.terms.zero_extend(flag, bits)
-    }
-
-    fn write(&mut self, operand: Operand<'_>, value: Term, lane: u32, active: Term) {
-        for word in 0..value.width() / 32 {
-            let Some(cell) = cell(operand, word, lane) else {
-                return;
-            };
-            let mut part = self.terms.extract(value, 32 * word + 31, 32 * word);
-            if active != Term::TRUE {
-                let old = self.inputs.read(self.terms, cell);
-                part = self.terms.ite(active, part, old);
-            }
-            self.changes.push((cell, part));
-        }
-    }
-
-    fn bit(&mut self, mask: Term, lane: Term) -> Term {
-        let lane = self.terms.zero_extend(lane, mask.width());
-        let shifted = self.terms.binary(Binary::LShr, mask, lane);
-        self.terms.extract(shifted, 0, 0)
-    }
-
-    fn at_lane(&mut self, bit: Term, lane: Term) -> Term {
-        let bit = self.terms.zero_extend(bit, self.wave_size);
-        let lane = self.terms.zero_extend(lane, self.wave_size);
-        self.terms.binary(Binary::Shl, bit, lane)
+    fn at_lane(&self, terms: &mut Terms, bit: Term, lane: Term) -> Term {
+        let bit = terms.zero_extend(bit, self.wave_size);
+        let lane = terms.zero_extend(lane, self.wave_size);
+        terms.shl(bit, lane)
     }
 }
 

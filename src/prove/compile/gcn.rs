@@ -30,7 +30,7 @@ impl Compiler<'_> {
                 form.opcode.mnemonic
             )));
         }
-        let sources = self.sources(id, form, &meaning.reads)?;
+        let sources = self.sources(id, form, meaning)?;
         let mut reads_a_mask = false;
         for &operand in &self.rewrite.nodes[id].operands {
             reads_a_mask |= matches!(self.value(operand)?, Value::Mask(_));
@@ -106,11 +106,11 @@ impl Compiler<'_> {
             .ok_or_else(|| self.invalid(id, "this instruction gives no value"))
     }
 
-    fn sources<'f>(&self, id: Id, form: &'f Form, reads: &[spec::Place]) -> Result<Sources<'f>> {
+    fn sources<'f>(&self, id: Id, form: &'f Form, meaning: &spec::Meaning) -> Result<Sources<'f>> {
         let inputs: Vec<&Parameter> = form.signature.iter().filter(|p| !p.is_output).collect();
-        let reads_scc = reads.contains(&spec::Place::Scc);
+        let reads_scc = meaning.reads(&spec::Place::Scc);
         let has_output = inputs.len() < form.signature.len();
-        let reads_destination = has_output && reads.contains(&spec::Place::Operand(0));
+        let reads_destination = has_output && meaning.reads(&spec::Place::Operand(0));
 
         let mut operands = self.rewrite.nodes[id].operands.iter().copied();
         let required = inputs.len() + usize::from(reads_scc);

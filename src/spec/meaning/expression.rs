@@ -96,8 +96,8 @@ impl Lowering<'_> {
         if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| local == name) {
             return Ok(*value);
         }
-        if let Some((place, ty)) = self.place(name).filter(|_| self.depth == 0) {
-            return Ok(Value::Typed(self.read(line, expr, &place, ty)?, ty));
+        if let Some((place, ty)) = self.place(expr)? {
+            return self.value_of(line, expr, &place, ty);
         }
         let constant = match name {
             "true" | "false" => return Ok(Value::Typed(Term::bool(name == "true"), Type::BOOL)),
@@ -121,6 +121,11 @@ impl Lowering<'_> {
     }
 
     fn slice(&mut self, line: &Line, whole: &Expr, bits: &Expr) -> Result<Value> {
+        if let Some((operand, ty)) = self.operand(whole).filter(|(_, ty)| ty.bits() > MAX_WIDTH) {
+            let range = self.bit_range(line, bits, ty)?;
+            let term = self.read_words(line, bits, operand, range)?;
+            return Ok(Value::Typed(term, Type::unsigned(term.width())));
+        }
         let (term, ty) = self.typed(line, whole)?;
         let (high, low) = self.bit_range(line, bits, ty)?;
         Ok(Value::Typed(
@@ -165,7 +170,11 @@ impl Lowering<'_> {
         use BinaryOp::*;
         if let Or | And = op {
             let a = self.of_width(line, &pair[0], Type::BOOL)?;
-            let b = self.of_width(line, &pair[1], Type::BOOL)?;
+            let goes_on = if op == Or { self.terms.not(a) } else { a };
+            if goes_on == Term::FALSE {
+                return Ok(Value::Typed(a, Type::BOOL));
+            }
+            let b = self.guarded(goes_on, |this| this.of_width(line, &pair[1], Type::BOOL))?;
             let op = if op == Or { Binary::Or } else { Binary::And };
             return Ok(Value::Typed(self.terms.binary(op, a, b), Type::BOOL));
         }
@@ -231,11 +240,41 @@ impl Lowering<'_> {
 
     fn conditional(&mut self, line: &Line, arms: &[Expr; 3], hint: Option<Type>) -> Result<Value> {
         let condition = self.of_width(line, &arms[0], Type::BOOL)?;
-        let then = self.expr(line, &arms[1], hint)?;
-        let otherwise = self.expr(line, &arms[2], type_of(then).or(hint))?;
+        if let Some(holds) = condition.as_constant() {
+            let [taken, other] = if holds != 0 { [1, 2] } else { [2, 1] }.map(|arm| &arms[arm]);
+            return self.only_branch(line, taken, other, hint);
+        }
+        let then = self.guarded(condition, |this| this.expr(line, &arms[1], hint))?;
+        let fails = self.terms.not(condition);
+        let like_then = type_of(then).or(hint);
+        let otherwise = self.guarded(fails, |this| this.expr(line, &arms[2], like_then))?;
         let (then, otherwise, ty) =
             self.unify(line, [(&arms[1], then), (&arms[2], otherwise)], hint)?;
         Ok(Value::Typed(self.terms.ite(condition, then, otherwise), ty))
+    }
+
+    /// The branch that is never taken need not make sense here, which lets a function be generic.
+    /// It only lends its type to a number.
+    fn only_branch(
+        &mut self,
+        line: &Line,
+        taken: &Expr,
+        other: &Expr,
+        hint: Option<Type>,
+    ) -> Result<Value> {
+        let value = self.expr(line, taken, hint);
+        if let Ok(Value::Typed(..)) = value {
+            return value;
+        }
+        let lent = self.guarded(Term::FALSE, |this| this.expr(line, other, hint));
+        match lent.ok().and_then(type_of) {
+            Some(ty) => {
+                let value = value.or_else(|_| self.expr(line, taken, Some(ty)))?;
+                let (term, ty) = settle(line, taken, value, Some(ty))?;
+                Ok(Value::Typed(term, ty))
+            }
+            None => value,
+        }
     }
 }
 
