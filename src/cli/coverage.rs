@@ -13,6 +13,8 @@ use crate::interp;
 use crate::spec::Section;
 use crate::symbolic::Semantics;
 
+const MOST_USERS_NAMED: usize = 4;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -85,9 +87,14 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             freedom.text("what").unwrap_or_default(),
             freedom.text("see").unwrap_or_default(),
         );
+        let (named, others) = users.split_at(users.len().min(MOST_USERS_NAMED));
+        let others = match others.len() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
         output.line(format_args!(
-            "\nfreedom {name}, in {}\n  {about} ({see})",
-            users.join(", ")
+            "\nfreedom {name}, in {}{others}\n  {about} ({see})",
+            named.join(", ")
         ))?;
         freedoms.push(json!({ "name": name, "about": about, "see": see, "opcodes": users }));
     }
