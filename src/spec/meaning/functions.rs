@@ -124,10 +124,10 @@ impl Lowering<'_> {
             ("load", [space, address, ty]) => self.load(line, [space, address, ty]),
             ("in_lane", [operand, lane]) => self.in_lane(line, operand, lane),
             ("relative", [operand, offset]) => self.relative(line, operand, offset),
-            _ => {
+            _ => self.float_call(line, name, arguments).unwrap_or_else(|| {
                 let message = format!("no function `{name}` takes {} argument(s)", arguments.len());
                 Err(line.error(&call.span, message))
-            }
+            }),
         }
     }
 

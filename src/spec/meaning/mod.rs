@@ -2,6 +2,7 @@
 
 mod action;
 mod expression;
+mod float;
 mod functions;
 mod named;
 mod place;
@@ -210,7 +211,10 @@ impl<'a> Lowering<'a> {
             .terms
             .variables(&Vec::from_iter(keys.chain(roots.clone())));
         let mut reads = self.reads;
-        reads.retain(|(_, variable)| used.contains(variable));
+        // To mention a modifier is to account for it, even as one that changes nothing.
+        reads.retain(|(place, variable)| {
+            used.contains(variable) || matches!(place, Place::Modifier(_))
+        });
         let computation = |roots: &[Term]| {
             let position = |variable: Term| reads.iter().position(|(_, read)| *read == variable);
             let variables = self.terms.variables(roots).into_iter();
