@@ -57,13 +57,7 @@ pub fn check(
     }: Settings<'_>,
     progress: Progress<'_>,
 ) -> Result<Report> {
-    let isas = targets
-        .par_iter()
-        .map(|target| Isa::new(spec.clone(), target.clone()));
-    let isas: Vec<Isa> = isas
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<Result<_, _>>()?;
+    let isas = isas(spec, targets)?;
     let samples = solver_samples(&isas, only);
     ensure!(
         samples.iter().any(|opcodes| !opcodes.is_empty()),
@@ -157,6 +151,17 @@ pub fn check(
         }
     }
     Ok(report)
+}
+
+pub(super) fn isas(spec: &Arc<Spec>, targets: &[Target]) -> Result<Vec<Isa>> {
+    let isas = targets
+        .par_iter()
+        .map(|target| Isa::new(spec.clone(), target.clone()));
+    let isas: Vec<Isa> = isas
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect::<Result<_, _>>()?;
+    Ok(isas)
 }
 
 /// Proves the spec's rules on those of their targets whose generation is being checked.

@@ -87,17 +87,7 @@ impl Tally {
 
 impl TargetCheck<'_> {
     pub fn run(&self) -> Tally {
-        let mut opcodes: BTreeMap<usize, Vec<&Form>> = BTreeMap::new();
-        for form in self
-            .isa()
-            .forms()
-            .filter(|form| is_selected(self.only, form))
-        {
-            opcodes
-                .entry(form.opcode.declaration)
-                .or_default()
-                .push(form);
-        }
+        let opcodes = forms_by_opcode(self.isa(), self.only);
         let each_opcode = || {
             opcodes
                 .par_iter()
@@ -148,9 +138,8 @@ impl TargetCheck<'_> {
     }
 
     fn opcode(&self, forms: &[&Form]) -> Tally {
-        let plain = forms.iter().find(|form| !form.is_half());
         let (first, mut tally) = (
-            *plain.unwrap_or(&forms[0]),
+            plainest(forms),
             Tally {
                 opcodes: 1,
                 forms: forms.len(),
@@ -165,23 +154,10 @@ impl TargetCheck<'_> {
             return tally;
         }
         let mut declined = None;
-        for program in generate::boundary_programs(self.isa(), first, dice) {
+        for program in self.cases(forms) {
             declined = self
                 .compare(Engine::Interp, &program, &mut tally)
                 .or(declined);
-        }
-        let states = if first.opcode.is_vector {
-            VECTOR_STATES
-        } else {
-            SCALAR_STATES
-        };
-        for form in forms {
-            for _ in 0..states * self.effort {
-                let program = generate::random_program(self.isa(), &[form], 1, dice);
-                declined = program
-                    .and_then(|p| self.compare(Engine::Interp, &p, &mut tally))
-                    .or(declined);
-            }
         }
         if tally.states == 0 {
             tally
@@ -202,6 +178,42 @@ impl TargetCheck<'_> {
             }
         }
         tally
+    }
+
+    /// What the interpreter and the spec are given for one opcode.
+    fn cases<'f>(&'f self, forms: &'f [&'f Form]) -> impl Iterator<Item = Program> + 'f {
+        let first = plainest(forms);
+        let mut dice = self.dice(&format!("states of {}", first.opcode.id));
+        let boundaries = generate::boundary_programs(self.isa(), first, &mut dice);
+        let states = if first.opcode.is_vector {
+            VECTOR_STATES
+        } else {
+            SCALAR_STATES
+        };
+        let repeated = (0..states * self.effort).flat_map(move |_| forms);
+        let random = repeated
+            .filter_map(move |form| generate::random_program(self.isa(), &[form], 1, &mut dice));
+        boundaries.into_iter().chain(random)
+    }
+
+    /// Whether the interpreter and the spec disagree on any of the opcode's cases.
+    pub(super) fn disagrees(&self, forms: &[&Form]) -> bool {
+        self.cases(forms).any(
+            |Program {
+                 code,
+                 machine,
+                 choices,
+             }| {
+                let outcome = check::compare_engines(
+                    self.semantics,
+                    Engine::Interp,
+                    &code,
+                    &machine,
+                    &choices,
+                );
+                matches!(outcome, Outcome::Disagreed(_))
+            },
+        )
     }
 
     fn round_trips(&self, form: &Form, dice: &mut Rng, tally: &mut Tally) {
@@ -263,6 +275,23 @@ impl TargetCheck<'_> {
         } += 1;
         None
     }
+}
+
+fn plainest<'f>(forms: &[&'f Form]) -> &'f Form {
+    let whole = forms.iter().find(|form| !form.is_half());
+    whole.unwrap_or(&forms[0])
+}
+
+/// The selected opcodes, by declaration.
+pub(super) fn forms_by_opcode<'a>(isa: &'a Isa, only: &[String]) -> BTreeMap<usize, Vec<&'a Form>> {
+    let mut opcodes: BTreeMap<usize, Vec<&Form>> = BTreeMap::new();
+    for form in isa.forms().filter(|form| is_selected(only, form)) {
+        opcodes
+            .entry(form.opcode.declaration)
+            .or_default()
+            .push(form);
+    }
+    opcodes
 }
 
 /// Whether a pattern matches its mnemonic or the spec's name for it. With no pattern, all match.

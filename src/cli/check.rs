@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::options::Global;
-use super::{Output, Status, warn_if_z3_is_unsupported};
+use super::{Output, Status, mutate, warn_if_z3_is_unsupported};
 use crate::campaign::{self, Report, Settings, Tally};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Finding;
@@ -42,12 +42,24 @@ pub struct Arguments {
     /// Also try every 32-bit word of the one-word formats, which takes minutes for each target
     #[arg(long)]
     deep: bool,
+    /// Instead, plant this many faults in the semantics, one at a time, and count those caught
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "300", conflicts_with = "deep", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    mutate: Option<u32>,
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
     warn_if_z3_is_unsupported();
     let spec = global.spec()?;
     let targets = arguments.targets(&spec)?;
+    let settings = Settings {
+        seed: global.seed(),
+        effort: arguments.effort,
+        is_deep: arguments.deep,
+        only: &arguments.only,
+    };
+    if let Some(count) = arguments.mutate {
+        return mutate::run(&spec, &targets, settings, count as usize, output);
+    }
     let mut corpus = Corpus::open_or_create(&global.db)?;
     let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {percent:>3}% {msg}")?;
     let bar = ProgressBar::new(targets.len() as u64 * STEPS_FOR_TARGET).with_style(style);
@@ -56,18 +68,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         bar.set_message(target.to_string());
         bar.inc((share * STEPS_FOR_TARGET as f64) as u64);
     };
-    let report = campaign::check(
-        &spec,
-        &targets,
-        &mut corpus,
-        Settings {
-            seed: global.seed(),
-            effort: arguments.effort,
-            is_deep: arguments.deep,
-            only: &arguments.only,
-        },
-        &progress,
-    );
+    let report = campaign::check(&spec, &targets, &mut corpus, settings, &progress);
     bar.finish_and_clear();
     let report = report?;
 

@@ -8,6 +8,7 @@ mod diff;
 mod disasm;
 mod explain;
 mod fuzz;
+mod mutate;
 mod options;
 mod oracles;
 mod output;

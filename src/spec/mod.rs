@@ -4,6 +4,7 @@
 //! checked when first used, so that start-up stays short however large the spec grows.
 
 mod family;
+mod fault;
 mod files;
 mod line;
 mod meaning;
@@ -21,6 +22,7 @@ use anyhow::ensure;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
+pub use fault::{Fault, FaultKind};
 pub use files::File;
 pub use line::{Line, Result, Span};
 pub use meaning::{Computation, Fact, Lanes, Meaning, Place, Request, Space};
@@ -246,7 +248,7 @@ impl Spec {
                     .split('(')
                     .next()
                     .unwrap_or_default();
-                let function = Function::new(block);
+                let function = Function::new(name.trim().into(), block);
                 self.functions
                     .insert(name.trim().into(), function)
                     .is_some()

@@ -1,7 +1,7 @@
 //! The functions of `spec/operands.isa` that apply to the operands of every opcode.
 
 use crate::codec::{Form, Isa};
-use crate::spec::{self, Meaning};
+use crate::spec::{self, Fault, Meaning};
 
 /// What a spec lacks, the engines refuse.
 pub struct Hooks {
@@ -13,9 +13,9 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    pub fn new(isa: &Isa) -> spec::Result<Hooks> {
+    pub fn new(isa: &Isa, fault: Option<&Fault<'_>>) -> spec::Result<Hooks> {
         let hook = |name: &str, widths: &[u32], result: u32| {
-            isa.spec().hook(name, isa.target(), widths, result)
+            isa.spec().hook(name, isa.target(), widths, result, fault)
         };
         Ok(Hooks {
             dpp16_fetch: hook("dpp16_fetch", &[], 8)?,

@@ -46,6 +46,11 @@ pub trait Inputs {
         Term::constant(value.into(), width)
     }
 
+    /// A term to stand in place of the modifier or the constant operand of that name.
+    fn slot(&mut self, _terms: &mut Terms, _pc: u64, _name: &str, _width: u32) -> Option<Term> {
+        None
+    }
+
     /// `Some` if only one lane is modelled: its number, of 6 bits. Its cells are those of lane 0.
     fn only_lane(&self) -> Option<Term> {
         None

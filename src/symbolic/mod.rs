@@ -21,9 +21,10 @@ pub use lane::LaneMachine;
 pub use values::Evaluator;
 
 use crate::codec::{Argument, Bundle, DecodeError, Form, Isa, Operand};
-use crate::spec::{self, Meaning};
+use crate::spec::{self, Fault, Meaning};
 use crate::state::{Register, Stop};
 use hooks::Hooks;
+use operand::HalfWrite;
 
 /// The registers that an operand names, lowest first.
 pub fn registers_of(argument: Argument<'_>) -> impl Iterator<Item = Register> {
@@ -41,8 +42,9 @@ const LANE_ORDER: &str = "lane_order";
 pub struct Semantics<'a> {
     isa: &'a Isa,
     meanings: Vec<OnceLock<spec::Result<Option<Meaning>>>>,
-    keeps_other_half: Vec<OnceLock<Option<bool>>>,
+    half_writes: Vec<OnceLock<Option<HalfWrite>>>,
     hooks: OnceLock<spec::Result<Hooks>>,
+    fault: Option<&'a Fault<'a>>,
 }
 
 impl<'a> Semantics<'a> {
@@ -61,8 +63,16 @@ impl<'a> Semantics<'a> {
         Semantics {
             isa,
             meanings: opcodes.iter().map(|_| OnceLock::new()).collect(),
-            keeps_other_half: opcodes.iter().map(|_| OnceLock::new()).collect(),
+            half_writes: opcodes.iter().map(|_| OnceLock::new()).collect(),
             hooks: OnceLock::new(),
+            fault: None,
+        }
+    }
+
+    pub fn with_fault(isa: &'a Isa, fault: &'a Fault<'a>) -> Semantics<'a> {
+        Semantics {
+            fault: Some(fault),
+            ..Semantics::unchecked(isa)
         }
     }
 
@@ -71,16 +81,13 @@ impl<'a> Semantics<'a> {
     }
 
     pub fn validate(&self, is_wanted: impl Fn(&Form) -> bool) -> spec::Result<()> {
+        let mut wanted = self.isa.forms().filter(|form| is_wanted(form));
+        wanted.try_for_each(|form| self.validate_opcode(form))
+    }
+
+    pub fn validate_opcode(&self, form: &Form) -> spec::Result<()> {
         self.hooks()?;
-        self.isa
-            .forms()
-            .filter(|form| is_wanted(form))
-            .try_for_each(|form| {
-                self.lowered(form)
-                    .as_ref()
-                    .map(|_| ())
-                    .map_err(Clone::clone)
-            })
+        self.lowered(form).as_ref().map(drop).map_err(Clone::clone)
     }
 
     /// The error is the reason why the opcode is unsupported.
@@ -99,13 +106,29 @@ impl<'a> Semantics<'a> {
         }
     }
 
+    /// The meaning of the opcode that has these forms, and the hooks that they call for.
+    pub fn meanings_behind(&self, forms: &[&Form]) -> Vec<&Meaning> {
+        let mut meanings = Vec::from_iter(self.meaning(forms[0]));
+        if let Ok(hooks) = self.hooks() {
+            let indexes = hooks
+                .register_index
+                .iter()
+                .filter(|_| forms[0].opcode.is_vector);
+            for hook in forms.iter().flat_map(|form| hooks.of(form)).chain(indexes) {
+                if !meanings.iter().any(|known| std::ptr::eq(*known, hook)) {
+                    meanings.push(hook);
+                }
+            }
+        }
+        meanings
+    }
+
     /// Those that can bear on an instruction of this form.
     pub fn freedoms(&self, form: &Form) -> BTreeSet<&str> {
         let Ok(meaning) = self.meaning(form) else {
             return BTreeSet::new();
         };
-        let hooks = self.hooks().into_iter().flat_map(|hooks| hooks.of(form));
-        let own = hooks.chain([meaning]).flat_map(Meaning::freedoms);
+        let own = (self.meanings_behind(&[form]).into_iter()).flat_map(Meaning::freedoms);
         let has_order = form.opcode.is_vector && !meaning.stores.is_empty();
         own.chain(has_order.then_some(LANE_ORDER)).collect()
     }
@@ -117,19 +140,24 @@ impl<'a> Semantics<'a> {
                 &spec.opcodes()[opcode.declaration],
                 self.isa.target(),
                 opcode.is_vector,
+                self.fault,
             )
         })
     }
 
     fn hooks(&self) -> spec::Result<&Hooks> {
-        let hooks = self.hooks.get_or_init(|| Hooks::new(self.isa));
+        let hooks = self.hooks.get_or_init(|| Hooks::new(self.isa, self.fault));
         hooks.as_ref().map_err(Clone::clone)
     }
 
-    /// Whether a 16-bit result leaves the rest of its register alone, if the spec says.
-    fn keeps_other_half(&self, form: &Form) -> Option<bool> {
-        *self.keeps_other_half[form.opcode.declaration]
-            .get_or_init(|| self.isa.has_trait(form, "keeps_other_half"))
+    /// `None` if the spec does not say.
+    fn half_write(&self, form: &Form) -> Option<HalfWrite> {
+        *self.half_writes[form.opcode.declaration].get_or_init(|| {
+            Some(HalfWrite {
+                keeps_other: self.isa.has_trait(form, "keeps_other_half")?,
+                is_upper: self.isa.has_trait(form, "writes_upper_half")?,
+            })
+        })
     }
 
     /// `pc` must be inside the code.

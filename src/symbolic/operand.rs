@@ -12,6 +12,14 @@ use crate::term::{Term, Terms};
 
 const VGPRS: u16 = 256;
 
+/// Where an opcode puts a 16-bit result.
+#[derive(Clone, Copy)]
+pub struct HalfWrite {
+    pub keeps_other: bool,
+    /// Whatever `op_sel` says.
+    pub is_upper: bool,
+}
+
 pub fn cell(operand: Operand<'_>, word: u32, lane: u8) -> Option<Cell> {
     match operand {
         Operand::Scalar(first) => Some(Cell::Scalar(first + word as u8)),
@@ -54,7 +62,8 @@ impl<I: Inputs> Step<'_, I> {
             Place::Size(space) => self.inputs.size(terms, *space),
             Place::Choice(freedom) => self.inputs.choice(terms, freedom, self.pc, width),
             Place::Modifier(name) => {
-                Term::constant(issue.inst.number(name).unwrap_or(0) as u128, width)
+                let own = Term::constant(issue.inst.number(name).unwrap_or(0) as u128, width);
+                self.inputs.slot(terms, self.pc, name, width).unwrap_or(own)
             }
             Place::Fact(index, fact) => {
                 let argument = &issue.arguments[*index];
@@ -183,6 +192,11 @@ impl<I: Inputs> Step<'_, I> {
                 let fetched = self.registers_in_lane(terms, operand, whole_bits, source_lane);
                 terms.ite(is_zero, Term::zero(whole_bits), fetched)
             }
+            None if matches!(operand, Operand::Constant(_)) => {
+                let name = &issue.inst.form.signature[index].name;
+                let given = self.inputs.slot(terms, self.pc, name, whole_bits);
+                given.unwrap_or_else(|| self.registers(terms, operand, whole_bits, 0))
+            }
             None => self.registers(terms, operand, whole_bits, lane.index),
         };
         if argument.is_lane_mask {
@@ -282,12 +296,13 @@ impl<I: Inputs> Step<'_, I> {
             value = self.call(terms, issue, hook, lane.number, &arguments)?;
         } else if let (16, Some(cell @ Cell::Vector(..))) = (value.width(), cell) {
             let unknown = || Obstacle::Unmodelled("a write to half of a register".into());
-            let other = match issue.keeps_other_half.ok_or_else(unknown)? {
+            let half = issue.half_write.ok_or_else(unknown)?;
+            let other = match half.keeps_other {
                 true => self.latest(terms, cell),
                 false => Term::zero(32),
             };
             let halves = [terms.extract(other, 31, 16), terms.extract(other, 15, 0)];
-            value = match argument.high {
+            value = match argument.high || half.is_upper {
                 true => terms.concat(value, halves[1]),
                 false => terms.concat(halves[0], value),
             };

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::evaluation::Evaluation;
 use super::inputs::{Access, Cell, Inputs, Obstacle};
-use super::operand::{bit, cell};
+use super::operand::{HalfWrite, bit, cell};
 use super::refusal::{is_written_twice, unmodelled_part};
 use super::{LANE_ORDER, Semantics};
 use crate::codec::{Argument, Bundle, Inst, Operand};
@@ -34,7 +34,7 @@ pub(super) struct Issue<'a> {
     pub dpp_fetch: Option<&'a Meaning>,
     pub sdwa_source: Option<&'a Meaning>,
     pub sdwa_result: Option<&'a Meaning>,
-    pub keeps_other_half: Option<bool>,
+    pub half_write: Option<HalfWrite>,
     pub wave_size: u32,
 }
 
@@ -90,7 +90,7 @@ impl Semantics<'_> {
                 dpp_fetch: hooks.dpp_fetch(form),
                 sdwa_source: hooks.sdwa_source(form),
                 sdwa_result: hooks.sdwa_result(form),
-                keeps_other_half: self.keeps_other_half(form),
+                half_write: self.half_write(form),
                 wave_size,
             };
             let mut run = || {

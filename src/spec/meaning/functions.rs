@@ -18,6 +18,7 @@ const MOST_CALLS: u32 = 100_000;
 /// A `fn`, which is parsed when it is first called.
 #[derive(Debug)]
 pub struct Function {
+    name: Name,
     block: Block,
     parsed: OnceLock<Result<Parsed>>,
 }
@@ -29,9 +30,17 @@ struct Parsed {
 }
 
 impl Function {
-    pub fn new(block: Block) -> Function {
+    pub fn new(name: Name, block: Block) -> Function {
         let parsed = OnceLock::new();
-        Function { block, parsed }
+        Function {
+            name,
+            block,
+            parsed,
+        }
+    }
+
+    pub fn lines(&self) -> &[Line] {
+        &self.block.body
     }
 
     fn parsed(&self) -> Result<&Parsed> {
@@ -252,10 +261,21 @@ impl Lowering<'_> {
 
     fn body(&mut self, function: &Function, locals: Vec<(Name, Value)>) -> Result<Option<Value>> {
         let statements = &function.parsed()?.statements;
+        if !self.functions.contains(&function.name) {
+            self.functions.push(function.name.clone());
+        }
         let outer = std::mem::replace(&mut self.locals, locals);
         self.depth += 1;
         let mut result = Ok(None);
         for (index, (line, statement)) in function.block.body.iter().zip(statements).enumerate() {
+            let changed = self
+                .planted(line)
+                .map(|line| Parser::new(line).statement())
+                .transpose()?;
+            let (line, statement) = (
+                self.planted(line).unwrap_or(line),
+                changed.as_ref().unwrap_or(statement),
+            );
             result = match statement {
                 Statement::Return(value) if index + 1 == statements.len() => {
                     self.expr(line, value, None).map(Some)

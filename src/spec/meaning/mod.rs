@@ -14,7 +14,7 @@ pub use place::{Fact, Place};
 
 use super::parser::Parser;
 use super::syntax::Name;
-use super::{OpcodeDeclaration, Parameter, Result, Spec, Target, Type};
+use super::{Fault, Line, OpcodeDeclaration, Parameter, Result, Spec, Target, Type};
 use crate::term::{Template, Term, Terms};
 
 /// What one instruction does, or for a vector opcode, what one of its lanes does.
@@ -32,6 +32,10 @@ pub struct Meaning {
     pub relative_writes: Vec<(usize, [usize; 2])>,
     pub stores: Vec<Store<usize>>,
     pub lanes: Lanes,
+    /// The modifiers that it accounts for, also those that it names only to ignore them.
+    modifiers: Vec<Name>,
+    /// The spec's functions that it calls.
+    pub functions: Vec<Name>,
 }
 
 /// Terms over a meaning's reads.
@@ -77,6 +81,8 @@ struct Lowering<'a> {
     locals: Vec<(Name, Value)>,
     depth: u32,
     calls: u32,
+    functions: Vec<Name>,
+    fault: Option<&'a Fault<'a>>,
 }
 
 impl Meaning {
@@ -85,8 +91,7 @@ impl Meaning {
     }
 
     pub fn reads_modifier(&self, name: &str) -> bool {
-        let is_it = |(read, _): &(Place, u32)| matches!(read, Place::Modifier(own) if own == name);
-        self.reads.iter().any(is_it)
+        self.modifiers.iter().any(|own| own == name)
     }
 
     /// Why no instruction of this opcode is modelled on this target, if none is.
@@ -116,13 +121,15 @@ impl Spec {
         opcode: &OpcodeDeclaration,
         target: &Target,
         is_vector: bool,
+        fault: Option<&Fault<'_>>,
     ) -> Result<Option<Meaning>> {
         if opcode.statements().next().is_none() {
             return Ok(None);
         }
         let signature = opcode.signature(target)?;
-        let mut lowering = Lowering::new(self, target, &signature, is_vector);
+        let mut lowering = Lowering::new(self, target, &signature, is_vector, fault);
         for line in opcode.statements() {
+            let line = lowering.planted(line).unwrap_or(line);
             lowering.statement(line, &Parser::new(line).statement()?)?;
         }
         let mut outputs = signature.iter().enumerate();
@@ -142,11 +149,12 @@ impl Spec {
         target: &Target,
         parameter_widths: &[u32],
         result_width: u32,
+        fault: Option<&Fault<'_>>,
     ) -> Result<Option<Meaning>> {
         let Some(function) = self.functions.get(name) else {
             return Ok(None);
         };
-        let mut lowering = Lowering::new(self, target, &[], true);
+        let mut lowering = Lowering::new(self, target, &[], true, fault);
         let result = lowering.hook(function, parameter_widths, result_width)?;
         Ok(Some(lowering.finish(vec![result])))
     }
@@ -158,6 +166,7 @@ impl<'a> Lowering<'a> {
         target: &'a Target,
         signature: &'a [Parameter],
         is_vector: bool,
+        fault: Option<&'a Fault<'a>>,
     ) -> Self {
         Lowering {
             spec,
@@ -175,7 +184,13 @@ impl<'a> Lowering<'a> {
             locals: Vec::new(),
             depth: 0,
             calls: 0,
+            functions: Vec::new(),
+            fault,
         }
+    }
+
+    fn planted(&self, line: &Line) -> Option<&'a Line> {
+        self.fault?.instead_of(line)
     }
 
     fn assigns(&self, operand: usize) -> bool {
@@ -211,6 +226,11 @@ impl<'a> Lowering<'a> {
             .terms
             .variables(&Vec::from_iter(keys.chain(roots.clone())));
         let mut reads = self.reads;
+        let modifier = |(place, _): &(Place, Term)| match place {
+            Place::Modifier(name) => Some(name.clone()),
+            _ => None,
+        };
+        let modifiers = reads.iter().filter_map(modifier).collect();
         // To mention a modifier is to account for it, even as one that changes nothing.
         reads.retain(|(place, variable)| {
             used.contains(variable) || matches!(place, Place::Modifier(_))
@@ -238,6 +258,8 @@ impl<'a> Lowering<'a> {
             relative_writes,
             stores,
             lanes: self.lanes,
+            modifiers,
+            functions: self.functions,
         }
     }
 }
