@@ -60,3 +60,6 @@ pub use pieces::{keyword, pieces, with_piece};
 pub use program::{Clause, Reading};
 pub use register_slot::RegisterSlot;
 pub use scanner::Reject;
+
+/// What a form's signature says of each operand.
+pub use crate::spec::{Kind, Type};

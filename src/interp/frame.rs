@@ -18,6 +18,8 @@ pub const EXECZ: u8 = SCC + 2;
 pub const ZERO: u8 = SCC + 3;
 /// Never read.
 pub const DISCARDED: u8 = SCC + 4;
+/// Two words: the lanes that the current DPP instruction writes.
+pub const ENABLED: u8 = SCC + 5;
 
 /// Once a layout is this long, new constants are spread over the lanes each time they are read.
 const MOST_ROWS_WITH_CONSTANTS: usize = 256;

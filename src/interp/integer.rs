@@ -71,6 +71,34 @@ pub fn count_below(a: u32, bits: u32) -> u32 {
     (a & !u32::MAX.unbounded_shl(bits)).count_ones()
 }
 
+/// One step of the shift register of `v_prng_b32`.
+#[inline(always)]
+pub fn next_random(seed: u32) -> u32 {
+    seed << 1 ^ ((seed >> 31) * 197)
+}
+
+/// Element `index` of `bits` bits each, lowest first.
+#[inline(always)]
+pub fn element(a: u32, index: u32, bits: u32, is_signed: bool) -> i64 {
+    let top = a << (32 - bits * (index + 1));
+    if is_signed {
+        (top as i32 >> (32 - bits)).into()
+    } else {
+        (top >> (32 - bits)).into()
+    }
+}
+
+/// The least and the greatest integer of at most 32 bits.
+pub fn range(bits: u32, is_signed: bool) -> (i64, i64) {
+    let least = if is_signed { -1 << (bits - 1) } else { 0 };
+    (least, least + (1 << bits) - 1)
+}
+
+#[inline(always)]
+pub fn median<T: Ord + Copy>(a: T, b: T, c: T) -> T {
+    a.min(b).max(a.max(b).min(c))
+}
+
 #[inline(always)]
 pub fn multiply_high_unsigned(a: u32, b: u32) -> u32 {
     ((u64::from(a) * u64::from(b)) >> 32) as u32

@@ -4,6 +4,7 @@
 //! every wave of a cohort, the waves that are at the same address, so that they share the cost of
 //! the indirect call. Waves that part never meet again, which keeps their step counts exact.
 
+mod float;
 mod frame;
 mod integer;
 mod operation;

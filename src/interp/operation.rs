@@ -1,22 +1,19 @@
 //! From instructions to steps.
 //!
-//! Whatever an instruction carries must be claimed by its opcode's entry: each operand, each
-//! modifier, and its form. What is left over makes it unsupported, so nothing that the codec learns
-//! can be ignored here by accident.
+//! Whatever an instruction carries must be claimed by its opcode's entry: each operand and each
+//! modifier. What is left over makes it unsupported, so nothing that the codec learns can be
+//! ignored here by accident.
 
 use smallvec::SmallVec;
 
 use super::frame::{Content, Layout, Row};
 use super::simd::{Level, Step};
 use super::{r600, scalar, vector};
-use crate::codec::{Argument, Inst, Isa, Operand};
-use crate::state::{Choices, Stop};
+use crate::codec::{Argument, Inst, Isa, Operand, Type};
+use crate::state::{Choices, EXEC, MODE, Stop};
 
-/// The forms that do nothing beyond what their operands and modifiers show.
-const PLAIN_FORMS: [&str; 15] = [
-    "sop1", "sop2", "sopk", "sopc", "sopp", "vop1", "vop2", "vopc", "vop3", "vopd_x", "vopd_y",
-    "vopd3_x", "vopd3_y", "op2", "op3",
-];
+/// Vector registers from this number on are rows for what one step leaves to the next.
+const FIRST_TEMPORARY: u16 = 0x8000;
 
 /// Emits an opcode's steps, or gives [`Refusal::Opcode`] if it is of another family.
 pub type Family = fn(&mut Operation<'_>) -> Translated;
@@ -44,8 +41,6 @@ pub struct Translation {
 pub enum Refusal {
     #[error("this opcode")]
     Opcode,
-    #[error("the form `{0}`")]
-    Form(String),
     #[error("the modifier `{0}`")]
     Modifier(String),
     #[error("{0} as an operand")]
@@ -56,16 +51,23 @@ pub enum Refusal {
 
 /// An instruction on its way to being steps.
 pub struct Operation<'a> {
+    pub inst: Inst<'a>,
     pub name: &'a str,
     pub inputs: SmallVec<[Argument<'a>; 4]>,
     pub outputs: SmallVec<[Argument<'a>; 2]>,
+    /// In the order of the text, whatever becomes of `inputs`.
+    pub input_types: SmallVec<[Type; 4]>,
+    /// That of the first destination.
+    pub result_type: Option<Type>,
+    /// The scalar register that says which lanes are written.
+    pub active: u8,
     pub level: Level,
     pub layout: &'a mut Layout,
     modifiers: SmallVec<[&'a str; 2]>,
     context: Context<'a>,
     pc: u64,
     is_alone: bool,
-    source_rows: usize,
+    temporaries: u16,
     translation: &'a mut Translation,
 }
 
@@ -78,20 +80,30 @@ pub fn translate(
 ) -> Result<Translation, Stop> {
     let mut translation = Translation::default();
     for inst in insts {
+        let types = |is_output| {
+            let parameters = inst.form.signature.iter();
+            parameters
+                .filter(move |p| p.is_output == is_output)
+                .map(|p| p.ty)
+        };
         let operation = Operation {
+            inst: *inst,
             name: inst.opcode(),
             inputs: inst.inputs().collect(),
             outputs: inst.outputs().collect(),
+            input_types: types(false).collect(),
+            result_type: types(true).next(),
+            active: EXEC,
             level: context.level,
             layout,
             modifiers: inst.modifiers().map(|(name, _)| name).collect(),
             context,
             pc,
             is_alone: insts.len() == 1,
-            source_rows: 0,
+            temporaries: 0,
             translation: &mut translation,
         };
-        operation.finish(&inst.form.name).map_err(|refusal| {
+        operation.finish().map_err(|refusal| {
             let mnemonic = &inst.form.opcode.mnemonic;
             Stop::Unsupported(format!("{mnemonic}: the interpreter lacks {refusal}"))
         })?;
@@ -105,22 +117,23 @@ pub fn translate(
 }
 
 impl<'a> Operation<'a> {
-    fn finish(mut self, form: &str) -> Translated {
-        let families: &[Family] = match self.name.split_at_checked(2) {
-            Some(("s_", _)) => &scalar::FAMILIES,
-            Some(("v_", _)) => &vector::FAMILIES,
-            _ => &[r600::translate],
-        };
-        let mut attempts = families.iter().map(|family| family(&mut self));
-        let known = attempts.find(|attempt| !matches!(attempt, Err(Refusal::Opcode)));
-        known.unwrap_or(Err(Refusal::Opcode))?;
-        if !PLAIN_FORMS.contains(&form) {
-            return Err(Refusal::Form(form.into()));
-        }
+    fn finish(mut self) -> Translated {
+        match self.name.split_at_checked(2) {
+            Some(("s_", _)) => self.in_one_of(&scalar::FAMILIES),
+            Some(("v_", _)) => vector::translate(&mut self),
+            _ => r600::translate(&mut self),
+        }?;
         if let Some(modifier) = self.unclaimed_modifier() {
             return Err(Refusal::Modifier(modifier.into()));
         }
         Ok(())
+    }
+
+    /// Translates it in the first family that knows its opcode.
+    pub fn in_one_of(&mut self, families: &[Family]) -> Translated {
+        let mut attempts = families.iter().map(|family| family(self));
+        let known = attempts.find(|attempt| !matches!(attempt, Err(Refusal::Opcode)));
+        known.unwrap_or(Err(Refusal::Opcode))
     }
 
     fn unclaimed_modifier(&self) -> Option<&str> {
@@ -134,9 +147,13 @@ impl<'a> Operation<'a> {
 
     /// Whether a one-bit modifier is set. The caller must give it its meaning.
     pub fn claim(&mut self, modifier: &str) -> bool {
-        let before = self.modifiers.len();
+        self.claim_field(modifier).is_some_and(|bit| bit != 0)
+    }
+
+    /// A modifier's value, if the form has it. The caller must give it its meaning.
+    pub fn claim_field(&mut self, modifier: &str) -> Option<u32> {
         self.modifiers.retain(|name| *name != modifier);
-        self.modifiers.len() < before
+        self.inst.value(modifier)
     }
 
     /// Whether the target is of this generation, or of one that descends from it.
@@ -146,6 +163,11 @@ impl<'a> Operation<'a> {
 
     pub fn takes_freedom(&self, freedom: &str) -> bool {
         self.context.choices.get(freedom, self.pc)
+    }
+
+    /// What was chosen for a freedom that has more than two outcomes.
+    pub fn choice(&self, freedom: &str) -> u64 {
+        self.context.choices.value(freedom, self.pc)
     }
 
     pub fn wave_size(&self) -> u32 {
@@ -164,6 +186,11 @@ impl<'a> Operation<'a> {
         self
     }
 
+    /// Adds MODE as the last source.
+    pub fn also_reading_mode(&mut self) -> &mut Self {
+        self.also_reading(implied(Operand::Scalar(MODE), 32))
+    }
+
     /// Adds the old value of the destination as the last source.
     pub fn also_reading_destination(&mut self) -> &mut Self {
         self.inputs.extend(self.outputs.first().copied());
@@ -174,17 +201,25 @@ impl<'a> Operation<'a> {
         self.translation.steps.push(step);
     }
 
-    /// A row for an earlier step to leave a source in.
-    pub fn source_row(&mut self) -> Row {
-        self.source_rows += 1;
-        self.layout.row(Content::Source(self.source_rows))
+    /// The first of `count` vector registers that only this instruction's steps see.
+    pub fn temporary(&mut self, count: u16) -> u16 {
+        self.temporaries += count;
+        FIRST_TEMPORARY + self.temporaries - count
+    }
+
+    pub fn row(&mut self, register: u16) -> Row {
+        self.layout
+            .row(match register.checked_sub(FIRST_TEMPORARY) {
+                Some(index) => Content::Source(index.into()),
+                None => Content::Register(register),
+            })
     }
 
     /// Where a result for this register is written. In a bundle of several instructions it is held
     /// back until all have read their sources.
     pub fn result_row(&mut self, register: u16) -> Row {
-        let row = self.layout.row(Content::Register(register));
-        if self.is_alone {
+        let row = self.row(register);
+        if self.is_alone || register >= FIRST_TEMPORARY {
             return row;
         }
         let held = self.layout.row(Content::Held(self.translation.held.len()));

@@ -14,6 +14,8 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "s_sub_i32" => op.scalar(i32::overflowing_sub),
         "s_addc_u32" => op.also_reading_scc().scalar(add_with_carry),
         "s_subb_u32" => op.also_reading_scc().scalar(subtract_with_borrow),
+        "s_add_nc_u64" => op.scalar(u64::wrapping_add),
+        "s_sub_nc_u64" => op.scalar(u64::wrapping_sub),
         "s_addk_i32" => op
             .also_reading_destination()
             .scalar(|k: i16, d: i32| d.overflowing_add(k.into())),
@@ -31,6 +33,7 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "s_max_u32" => maximum::<u32>(op),
 
         "s_mul_i32" => op.scalar(i32::wrapping_mul),
+        "s_mul_u64" => op.scalar(u64::wrapping_mul),
         "s_mulk_i32" => op
             .also_reading_destination()
             .scalar(|k: i16, d: i32| d.wrapping_mul(k.into())),

@@ -1,5 +1,6 @@
 //! Scalar compares. Vega §12.2 and §12.4, RDNA3 §16.2 and §16.4.
 
+use crate::interp::float::Format;
 use crate::interp::operation::{Operation, Refusal, Translated};
 use crate::interp::relation::Relation;
 
@@ -24,6 +25,13 @@ fn compare(op: &mut Operation<'_>) -> Translated {
         ("s_cmp", "u64") => op.scalar(move |a: u64, b: u64| relation.holds(a, b)),
         ("s_cmpk", "i32") => op.scalar(move |a: i32, k: i16| relation.holds(a, k.into())),
         ("s_cmpk", "u32") => op.scalar(move |a: u32, k: u16| relation.holds(a, k.into())),
+        ("s_cmp", "f16") => compare_floats(op, relation, Format::F16),
+        ("s_cmp", "f32") => compare_floats(op, relation, Format::F32),
         _ => Err(Refusal::Opcode),
     }
+}
+
+fn compare_floats(op: &mut Operation<'_>, relation: Relation, format: Format) -> Translated {
+    op.also_reading_mode()
+        .scalar(move |a: u64, b: u64, mode: u32| relation.holds_for_floats(format, mode, a, b))
 }

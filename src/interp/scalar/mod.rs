@@ -6,6 +6,8 @@ mod bits;
 mod compare;
 mod control;
 mod exec;
+pub mod float;
+mod indexing;
 pub mod operand;
 
 use smallvec::SmallVec;
@@ -15,12 +17,14 @@ use super::operation::{Family, Operation, Refusal, Translated, implied};
 use crate::codec::Operand;
 use operand::{Destination, Source, Word};
 
-pub const FAMILIES: [Family; 5] = [
+pub const FAMILIES: [Family; 7] = [
     arithmetic::translate,
     bits::translate,
     compare::translate,
     control::translate,
     exec::translate,
+    indexing::translate,
+    float::translate,
 ];
 
 /// A closure of `N` parameters, whose types are `Inputs`.
@@ -116,7 +120,7 @@ impl Operation<'_> {
         Ok(())
     }
 
-    fn for_each_wave(&mut self, action: impl Fn(&mut Frame<'_>) + 'static) {
+    pub(super) fn for_each_wave(&mut self, action: impl Fn(&mut Frame<'_>) + 'static) {
         self.emit(Box::new(move |cohort| {
             for frame in cohort {
                 action(frame);
@@ -135,7 +139,9 @@ impl Operation<'_> {
         Ok(sources)
     }
 
-    fn scalar_destinations<D: for<'d> TryFrom<&'d [Destination]>>(&self) -> Result<D, Refusal> {
+    pub(super) fn scalar_destinations<D: for<'d> TryFrom<&'d [Destination]>>(
+        &self,
+    ) -> Result<D, Refusal> {
         let destinations = self.outputs.iter().map(Destination::new);
         let destinations: SmallVec<[_; 2]> = destinations.collect::<Result<_, _>>()?;
         D::try_from(&destinations).map_err(|_| Refusal::Signature)

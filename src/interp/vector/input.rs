@@ -5,7 +5,7 @@
 
 use super::lane_bits;
 use crate::codec::{Argument, Operand};
-use crate::interp::frame::{Content, Frame, LANES, Lanes, Row};
+use crate::interp::frame::{Frame, LANES, Lanes, Row};
 use crate::interp::integer::join;
 use crate::interp::operation::{Operation, Refusal};
 use crate::interp::scalar::operand::{Source, Word};
@@ -28,6 +28,9 @@ pub trait Input: Sized + 'static {
 /// The lane's own number, from 0 to 63. Its argument is only a placeholder.
 pub struct LaneIndex(pub u32);
 
+/// A scalar register, which needs no row.
+pub struct Uniform(pub u32);
+
 /// One word of a scalar, into every lane of half a row.
 struct Spread {
     source: Source,
@@ -43,10 +46,13 @@ impl Kernel for Spread {
     }
 }
 
-/// The row that will hold the lower (0) or upper (1) word of a source.
-fn row_of(argument: &Argument<'_>, word: u16, op: &mut Operation<'_>) -> Result<Row, Refusal> {
+/// The row that will hold a word of a source.
+pub fn row_of(argument: &Argument<'_>, word: u16, op: &mut Operation<'_>) -> Result<Row, Refusal> {
     if let Operand::Vector(first) = argument.operand {
-        return Ok(op.layout.row(Content::Register(first + word)));
+        return Ok(op.row(first + word));
+    }
+    if argument.bits > 64 {
+        return Err(Refusal::Signature);
     }
     let source = Source::new(argument, op)?.word(word.into());
     if let Some(value) = source.as_constant()
@@ -54,7 +60,8 @@ fn row_of(argument: &Argument<'_>, word: u16, op: &mut Operation<'_>) -> Result<
     {
         return Ok(row);
     }
-    let whole = op.source_row();
+    let register = op.temporary(1);
+    let whole = op.row(register);
     for half in 0..op.layout.halves {
         let row = whole.in_half(half);
         op.emit(op.level.compile(Spread { source, row }));
@@ -77,7 +84,7 @@ macro_rules! one_register {
             type Half<'a> = &'a Lanes;
 
             fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Row, Refusal> {
-                require_bits(argument, Self::BITS)?;
+                require_bits(argument, 8 * size_of::<Self>() as u32)?;
                 row_of(argument, 0, op)
             }
 
@@ -92,7 +99,7 @@ macro_rules! one_register {
 
             #[inline(always)]
             fn lane(values: &Lanes, lane: usize) -> Self {
-                Self::from_bits(values[lane].into())
+                Word::from_bits(values[lane].into())
             }
         }
     )*};
@@ -108,7 +115,7 @@ macro_rules! two_registers {
                 argument: &Argument<'_>,
                 op: &mut Operation<'_>,
             ) -> Result<[Row; 2], Refusal> {
-                require_bits(argument, Self::BITS)?;
+                require_bits(argument, 8 * size_of::<Self>() as u32)?;
                 Ok([row_of(argument, 0, op)?, row_of(argument, 1, op)?])
             }
 
@@ -123,14 +130,32 @@ macro_rules! two_registers {
 
             #[inline(always)]
             fn lane([low, high]: [&Lanes; 2], lane: usize) -> Self {
-                Self::from_bits(join(high[lane], low[lane]))
+                Word::from_bits(join(high[lane], low[lane]))
             }
         }
     )*};
 }
 
-one_register!(u32, i32);
-two_registers!(u64, i64);
+one_register!(u16, i16, u32, i32, f32);
+two_registers!(u64, i64, f64);
+
+macro_rules! floats {
+    ($($ty:ty),*) => {$(
+        impl Word for $ty {
+            #[inline(always)]
+            fn from_bits(bits: u64) -> Self {
+                <$ty>::from_bits(bits as _)
+            }
+
+            #[inline(always)]
+            fn to_bits(self) -> u64 {
+                <$ty>::to_bits(self).into()
+            }
+        }
+    )*};
+}
+
+floats!(f32, f64);
 
 impl Input for bool {
     type Origin = Source;
@@ -179,5 +204,28 @@ impl Input for LaneIndex {
     #[inline(always)]
     fn lane(first: u32, lane: usize) -> LaneIndex {
         LaneIndex(first + lane as u32)
+    }
+}
+
+impl Input for Uniform {
+    type Origin = Source;
+    type Half<'a> = u32;
+
+    fn origin(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Source, Refusal> {
+        Source::new(argument, op)
+    }
+
+    fn in_half(source: Source, _: usize) -> Source {
+        source
+    }
+
+    #[inline(always)]
+    fn fetch(source: Source, frame: &Frame<'_>) -> u32 {
+        source.read(frame) as u32
+    }
+
+    #[inline(always)]
+    fn lane(value: u32, _: usize) -> Uniform {
+        Uniform(value)
     }
 }

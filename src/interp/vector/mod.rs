@@ -1,26 +1,65 @@
 //! Vector opcodes. An entry is a closure from one lane's sources to its results, in the order of
 //! the text. Its types say how the operands are read and written, and the compiler vectorises it.
 //!
+//! Forms and modifiers are not an entry's concern. Steps before it move each source into a register
+//! of its own, and steps after it put the result in its place, so a plain instruction pays for neither.
+//!
 //! A wave64 takes a step for each half. Neither half sees what the other writes: scalar sources are
 //! read before both, and each has its own word of every mask.
 
 mod arithmetic;
 mod bits;
 mod compare;
+mod cross_lane;
+mod dot;
+mod dpp;
+mod float;
+mod general;
+mod half;
 pub mod input;
+mod narrow;
 mod output;
+mod packed;
+mod parts;
+mod relative;
+mod shortcut;
+mod small_float;
 
 use std::hint::black_box;
 use std::marker::PhantomData;
 
 use super::frame::{Frame, LANES, Lanes, Row};
 use super::operation::{Family, Operation, Refusal, Translated, implied};
+use super::scalar;
 use super::simd::{Kernel, Level, Step};
 use crate::codec::{Argument, Operand};
+use crate::state::EXEC;
 use input::Input;
 use output::{Destinations, Output, Results};
 
-pub const FAMILIES: [Family; 3] = [arithmetic::translate, bits::translate, compare::translate];
+/// These see each operand whole, in a register of its own, whatever the form and the modifiers.
+const FAMILIES: [Family; 10] = [
+    arithmetic::translate,
+    bits::translate,
+    compare::translate,
+    packed::translate,
+    half::translate,
+    cross_lane::translate,
+    dot::translate,
+    narrow::translate,
+    small_float::translate,
+    float::translate,
+];
+
+pub fn translate(op: &mut Operation<'_>) -> Translated {
+    if op.name.starts_with("v_s_") {
+        return scalar::float::translate(op);
+    }
+    // The first two decide for themselves where their operands are.
+    op.in_one_of(&[relative::translate, packed::mixed, |op| {
+        op.on_whole_operands(|op| op.in_one_of(&FAMILIES))
+    }])
+}
 
 /// A closure whose parameters have the types `Inputs`.
 pub trait Function<Inputs>: Copy + 'static {
@@ -110,6 +149,24 @@ impl Operation<'_> {
         Ok(())
     }
 
+    /// Applies `function` in each active lane of a row, for a step before or after the opcode's own.
+    fn on_rows<F, Inputs: 'static>(&mut self, from: F::Origins, to: Row, function: F)
+    where
+        F: Function<Inputs, Output = u32>,
+    {
+        let destinations = Destinations::rows([to; 2], self.active);
+        for half in 0..self.layout.halves {
+            let kernel = Lanewise::new(function, &from, &destinations, half);
+            self.emit(self.level.compile(kernel));
+        }
+    }
+
+    /// For an opcode whose result `clamp` does not change. RDNA3 §7.2.3.1, CDNA5 §7.2.3.1.
+    fn ignoring_clamp(&mut self) -> &mut Self {
+        self.claim("clamp");
+        self
+    }
+
     /// Exchanges the first two sources, as the `rev` opcodes do.
     fn reversed(&mut self) -> &mut Self {
         if let [a, b, ..] = &mut self.inputs[..] {
@@ -133,8 +190,13 @@ impl Operation<'_> {
 
 /// Copies the active lanes of half a row.
 pub fn copy(level: Level, from: Row, to: Row, half: usize) -> Step {
-    let (function, to) = (std::convert::identity::<u32>, Destinations::row(to));
-    level.compile(Lanewise::new(function, &(from,), &to, half))
+    let to = Destinations::rows([to; 2], EXEC);
+    level.compile(Lanewise::new(
+        std::convert::identity::<u32>,
+        &(from,),
+        &to,
+        half,
+    ))
 }
 
 /// Each lane's bit in a mask. Hidden from the compiler, which would otherwise treat some lanes in

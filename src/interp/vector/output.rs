@@ -7,7 +7,6 @@ use crate::codec::{Argument, Operand};
 use crate::interp::frame::{Content, Frame, LANES, Lanes, Row};
 use crate::interp::operation::{Operation, Refusal};
 use crate::interp::scalar::operand::{Destination, Word};
-use crate::state::EXEC;
 
 /// What an opcode's closure gives: a value, the lane's bit of a mask, or both.
 pub trait Output: Copy + 'static {
@@ -21,12 +20,12 @@ pub trait Output: Copy + 'static {
 macro_rules! values {
     ($($ty:ty),*) => {$(
         impl Output for $ty {
-            const WORDS: usize = Self::BITS as usize / 32;
+            const WORDS: usize = size_of::<Self>() / 4;
             const HAS_MASK: bool = false;
 
             #[inline(always)]
             fn split(self) -> (u64, bool) {
-                (self.to_bits(), false)
+                (Word::to_bits(self), false)
             }
         }
 
@@ -36,13 +35,13 @@ macro_rules! values {
 
             #[inline(always)]
             fn split(self) -> (u64, bool) {
-                (self.0.to_bits(), self.1)
+                (Word::to_bits(self.0), self.1)
             }
         }
     )*};
 }
 
-values!(u32, i32, u64, i64);
+values!(u32, i32, u64, i64, f32, f64);
 
 impl Output for bool {
     const WORDS: usize = 0;
@@ -59,7 +58,7 @@ pub struct Destinations {
     rows: [Row; 2],
     /// `v_cmpx` writes its mask twice.
     masks: [Destination; 2],
-    /// The word of EXEC that says which lanes are written.
+    /// The scalar word that says which lanes are written.
     active: u8,
 }
 
@@ -72,7 +71,7 @@ pub struct Results {
 
 impl Destinations {
     pub fn new(op: &mut Operation<'_>, words: usize, has_mask: bool) -> Result<Self, Refusal> {
-        let mut destinations = Destinations::row(Row(0));
+        let mut destinations = Destinations::rows([Row(0); 2], op.active);
         let outputs = op.outputs.clone();
         let masks = match outputs.split_first() {
             _ if words == 0 => &outputs,
@@ -94,11 +93,11 @@ impl Destinations {
         Ok(destinations)
     }
 
-    pub fn row(row: Row) -> Destinations {
+    pub fn rows(rows: [Row; 2], active: u8) -> Destinations {
         Destinations {
-            rows: [row; 2],
+            rows,
             masks: [Destination::NULL; 2],
-            active: EXEC,
+            active,
         }
     }
 
@@ -110,24 +109,29 @@ impl Destinations {
         }
     }
 
-    /// An inactive lane keeps its value, and its bit of a mask is 0.
     #[inline(always)]
-    pub fn write<R: Output>(&self, frame: &mut Frame<'_>, results: &Results) {
-        let active = frame.scalars[usize::from(self.active)];
+    pub fn active_lanes(&self, frame: &Frame<'_>) -> u32 {
+        frame.scalars[usize::from(self.active)]
+    }
+
+    /// An inactive lane keeps its value.
+    #[inline(always)]
+    pub fn write_value<R: Output>(&self, frame: &mut Frame<'_>, results: &Results) {
+        let active = self.active_lanes(frame);
+        let [low, high] = &results.words;
         if R::WORDS >= 1 {
-            merge(
-                &mut frame.vectors[self.rows[0].0],
-                &results.words[0],
-                active,
-            );
+            merge(&mut frame.vectors[self.rows[0].0], low, active);
         }
         if R::WORDS >= 2 {
-            merge(
-                &mut frame.vectors[self.rows[1].0],
-                &results.words[1],
-                active,
-            );
+            merge(&mut frame.vectors[self.rows[1].0], high, active);
         }
+    }
+
+    /// An inactive lane's bit of a mask is 0.
+    #[inline(always)]
+    pub fn write<R: Output>(&self, frame: &mut Frame<'_>, results: &Results) {
+        let active = self.active_lanes(frame);
+        self.write_value::<R>(frame, results);
         if R::HAS_MASK {
             let mask = results.mask() & active;
             for destination in &self.masks {
@@ -137,7 +141,7 @@ impl Destinations {
     }
 }
 
-fn result_row(op: &mut Operation<'_>, value: &Argument<'_>, word: u16) -> Result<Row, Refusal> {
+pub fn result_row(op: &mut Operation<'_>, value: &Argument<'_>, word: u16) -> Result<Row, Refusal> {
     match value.operand {
         Operand::Vector(first) => Ok(op.result_row(first + word)),
         Operand::Null => Ok(op.layout.row(Content::Discarded)),
@@ -182,7 +186,7 @@ impl Results {
     }
 
     #[inline(always)]
-    fn mask(&self) -> u32 {
+    pub fn mask(&self) -> u32 {
         let (mut mask, bits) = (0, lane_bits());
         for lane in 0..LANES {
             mask |= self.flags[lane] & bits[lane];
