@@ -1,7 +1,7 @@
 //! Makes a case smaller while a predicate still holds.
 
 use crate::codec::{Inst, Isa};
-use crate::state::{Choices, EXEC, Register, Value, Vector};
+use crate::state::{Choices, EXEC, Memory, Register, Value, Vector};
 
 /// The instruction with as many of its slots at their defaults as still fails.
 pub fn instruction<'a>(mut inst: Inst<'a>, fails: impl Fn(&Inst<'a>) -> bool) -> Inst<'a> {
@@ -14,7 +14,7 @@ pub fn instruction<'a>(mut inst: Inst<'a>, fails: impl Fn(&Inst<'a>) -> bool) ->
     inst
 }
 
-/// Fewer instructions, then one lane, then fewer and smaller values.
+/// Fewer instructions, then one lane, then fewer and smaller values and less memory.
 pub fn vector(isa: &Isa, start: Vector, fails: impl Fn(&Vector) -> bool) -> Vector {
     let mut shrinker = Shrinker { best: start, fails };
     shrinker.drop_instructions(isa);
@@ -24,6 +24,7 @@ pub fn vector(isa: &Isa, start: Vector, fails: impl Fn(&Vector) -> bool) -> Vect
     loop {
         let before = shrinker.best.clone();
         shrinker.shrink_values();
+        shrinker.shrink_memory();
         if shrinker.best == before {
             return before;
         }
@@ -47,6 +48,10 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
     }
 
     fn drop_instructions(&mut self, isa: &Isa) {
+        // An R600 program's clauses are found by their addresses.
+        if self.best.program {
+            return;
+        }
         let mut start = 0;
         while let Ok(bundle) = isa.fetch(&self.best.code[start..]) {
             let end = start + bundle.size;
@@ -96,6 +101,37 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
         }
     }
 
+    fn shrink_memory(&mut self) {
+        for index in (0..self.best.memory.regions.len()).rev() {
+            if !self.attempt(|vector| drop(vector.memory.regions.remove(index))) {
+                self.clear_bytes(|memory| &mut memory.regions[index].bytes);
+            }
+        }
+        self.attempt(|vector| (vector.memory.lds_size, vector.memory.lds) = (None, Vec::new()));
+        self.attempt(|vector| (vector.memory.gds_size, vector.memory.gds) = (None, Vec::new()));
+        self.attempt(|vector| vector.memory.scratch_size = None);
+        self.clear_bytes(|memory| &mut memory.lds);
+        self.clear_bytes(|memory| &mut memory.gds);
+    }
+
+    /// Zeroes all that it can, halving each run that it cannot.
+    fn clear_bytes(&mut self, bytes: impl Fn(&mut Memory) -> &mut Vec<u8>) {
+        let mut runs = vec![(0, bytes(&mut self.best.memory).len())];
+        while let Some((start, end)) = runs.pop() {
+            let run = &bytes(&mut self.best.memory)[start..end];
+            let is_clear = run.iter().all(|byte| *byte == 0)
+                || self.attempt(|vector| bytes(&mut vector.memory)[start..end].fill(0));
+            if !is_clear && end - start > 1 {
+                let middle = start.midpoint(end);
+                runs.extend([(middle, end), (start, middle)]);
+            }
+        }
+        self.attempt(|vector| {
+            let bytes = bytes(&mut vector.memory);
+            while bytes.pop_if(|byte| *byte == 0).is_some() {}
+        });
+    }
+
     fn shrink_value(&mut self, register: Register, lane: usize) {
         let current = |vector: &Vector| vector.init[&register].in_lane(lane).unwrap_or(0);
         let mut lower = |change: &dyn Fn(u64) -> u64| {
@@ -121,7 +157,7 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
 mod tests {
     use super::*;
     use crate::spec::Spec;
-    use crate::state::Wave;
+    use crate::state::{Machine, Space, Wave};
 
     #[test]
     fn only_what_the_failure_needs_is_left() {
@@ -148,6 +184,27 @@ mod tests {
         assert_eq!(
             init,
             [(Register::Vector(2), Value::Lanes(vec![Some(0x40)]))]
+        );
+    }
+
+    #[test]
+    fn only_the_memory_that_the_failure_needs_is_left() {
+        let spec = Spec::embedded();
+        let isa = Isa::new(spec.clone(), spec.target("gfx900", "").unwrap()).unwrap();
+        let mut machine = Machine::of([Wave::new(64)]);
+        (machine.lds, machine.gds) = (vec![7; 100], vec![8; 16]);
+        for start in [0x100, 0x200] {
+            machine.global.map(start, 32, &[9; 32]).unwrap();
+        }
+        let start = Vector::of("gfx900", Vec::new(), &machine, Choices::default());
+
+        let shrunk = vector(&isa, start, |vector| {
+            let machine = vector.start();
+            machine.byte(Space::Global, 0x202) == Some(9) && machine.byte(Space::Lds, 1) == Some(7)
+        });
+        assert_eq!(
+            serde_json::to_string(&shrunk.memory).unwrap(),
+            r#"{"memory":[{"addr":512,"size":32,"bytes":"000009"}],"lds_size":100,"lds":"0007"}"#
         );
     }
 }
