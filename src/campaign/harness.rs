@@ -104,7 +104,7 @@ impl<'a> Subject<'a> {
                 let runnable = self
                     .runnable
                     .get_or_init(|| runnable_forms(&self.semantics));
-                let program = generate::mixed_program(isa, runnable, dice)?;
+                let program = generate::mixed_program(&self.semantics, runnable, dice)?;
                 Job::Execute(Box::new(program.to_vector(&isa.target().processor)))
             }
             Harness::ParseSpec => {

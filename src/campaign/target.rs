@@ -171,9 +171,9 @@ impl TargetCheck<'_> {
             for _ in 0..16 * wanted {
                 if tally.solver_states < wanted
                     && let Some(program) =
-                        generate::random_program(self.isa(), &[dice.pick(forms)], 1, dice)
+                        generate::random_program(self.semantics, &[dice.pick(forms)], 1, dice)
                 {
-                    self.compare(Engine::Smt, &program, &mut tally);
+                    self.compare(Engine::Smt, &program.thinned(dice), &mut tally);
                 }
             }
         }
@@ -192,7 +192,7 @@ impl TargetCheck<'_> {
         };
         let repeated = (0..states * self.effort).flat_map(move |_| forms);
         let random = repeated
-            .filter_map(move |form| generate::random_program(self.isa(), &[form], 1, &mut dice));
+            .filter_map(move |form| generate::random_program(self.semantics, &[form], 1, &mut dice));
         boundaries.into_iter().chain(random)
     }
 
@@ -242,7 +242,7 @@ impl TargetCheck<'_> {
         } else {
             PROGRAMS * self.effort
         } {
-            if let Some(program) = generate::mixed_program(self.isa(), &forms, dice) {
+            if let Some(program) = generate::mixed_program(self.semantics, &forms, dice) {
                 self.compare(Engine::Interp, &program, &mut tally);
             }
         }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::program::Program;
+use super::program::{Program, few_lanes};
 use super::resource::resource;
 use super::{Dice, values};
 use crate::codec::{Form, Inst};
@@ -20,6 +20,8 @@ use crate::symbolic::{Semantics, registers_of};
 const GDS_SIZE: u32 = 320;
 /// Mapped around what the spec reaches, so that a stray store is seen as one.
 const MARGIN: u64 = 8;
+/// Random code may branch to itself.
+const MOST_STEPS: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Unit {
@@ -43,7 +45,7 @@ fn unit(form: &Form) -> Option<Unit> {
     })
 }
 
-pub fn uses_memory(form: &Form) -> bool {
+pub(super) fn uses_memory(form: &Form) -> bool {
     unit(form).is_some()
 }
 
@@ -96,28 +98,36 @@ pub(super) fn furnish(
     if insts.iter().any(|inst| inst.value("gds") == Some(1)) {
         program.machine.gds = contents.bytes(0..GDS_SIZE.into(), bulk);
     }
-    let touched = semantics.touched(&program.code, &program.machine, &program.choices);
-    map(&mut program.machine, touched, &contents, bulk);
+    let is_global = |inst: &Inst<'_>| !matches!(unit(inst.form), None | Some(Unit::DataShare));
+    if insts.iter().any(is_global) {
+        let Program {
+            code,
+            machine,
+            choices,
+        } = program;
+        let touched = semantics.touched(code, machine, choices, MOST_STEPS);
+        map(machine, touched, &contents, bulk);
+    }
 }
 
 /// Now and then a region is a byte short, which is a fault if that byte is reached.
 fn map(
     machine: &mut Machine,
-    mut touched: Vec<Range<u64>>,
+    mut touched: Vec<(u64, usize)>,
     contents: &Contents,
     dice: &mut impl Dice,
 ) {
-    touched.sort_unstable_by_key(|range| range.start);
+    touched.sort_unstable();
     let mut regions: Vec<Range<u64>> = Vec::new();
-    for range in touched.into_iter().filter(|range| !range.is_empty()) {
-        let padded = range.start.saturating_sub(MARGIN)..range.end.saturating_add(MARGIN);
+    for (start, length) in touched {
+        let padded = start.saturating_sub(MARGIN)..start.saturating_add(length as u64 + MARGIN);
         match regions.last_mut() {
             Some(last) if padded.start <= last.end => last.end = last.end.max(padded.end),
             _ => regions.push(padded),
         }
     }
     if let Some(last) = regions.last_mut().filter(|_| dice.one_in(16)) {
-        last.end -= MARGIN + u64::from(dice.below(2));
+        last.end = (last.end - MARGIN - u64::from(dice.below(2))).max(last.start);
     }
     for region in regions {
         let bytes = contents.bytes(region.clone(), dice);
@@ -144,7 +154,9 @@ impl Contents {
     fn bytes(&self, addresses: Range<u64>, dice: &mut impl Dice) -> Vec<u8> {
         let words = std::iter::repeat_with(|| self.word(dice)).flat_map(u32::to_le_bytes);
         let bytes = words.skip((addresses.start % 4) as usize);
-        bytes.take(addresses.count()).collect()
+        bytes
+            .take((addresses.end - addresses.start) as usize)
+            .collect()
     }
 }
 
@@ -162,9 +174,7 @@ impl<D: Dice> Scene<'_, D> {
         if insts.iter().any(|inst| inst.opcode().contains("_tr")) {
             self.wave.set_pair(EXEC, u64::MAX);
         } else if !insts.iter().any(exchanges_lanes) && !dice.one_in(32) {
-            let lanes = (0..=dice.below(4)).map(|_| 1 << dice.below(self.wave.size));
-            let exec = lanes.fold(0, |all, lane| all | lane);
-            self.wave.set_pair(EXEC, exec);
+            self.wave.set_pair(EXEC, few_lanes(self.wave.size, dice));
         }
         let scratch = match self.target.descends_from("gfx9") {
             true => SCRATCH_BASE + 256 * u64::from(dice.below(4)),
@@ -253,7 +263,8 @@ impl<D: Dice> Scene<'_, D> {
         for lane in (0..self.wave.size as usize).filter(|lane| lanes >> lane & 1 != 0) {
             let value = draw(self);
             for (word, register) in registers.iter().enumerate() {
-                self.wave.set(*register, lane, (value >> (32 * word)) as u64);
+                self.wave
+                    .set(*register, lane, (value >> (32 * word)) as u64);
             }
         }
     }

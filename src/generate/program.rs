@@ -1,14 +1,17 @@
 //! Code with the states to run it from.
 
-use super::{Dice, Style, instruction, values};
+use super::{Dice, Style, instruction, memory, values};
 use crate::codec::{Argument, Form, Inst, Isa};
-use crate::spec::Section;
-use crate::state::{Choices, EXEC, Machine, Register, VCC, Vector, Wave};
-use crate::symbolic::registers_of;
+use crate::state::{
+    Choices, EXEC, FLOAT_MODE_BITS, M0, MODE, Machine, Register, VCC, Vector, Wave,
+};
+use crate::symbolic::{Semantics, registers_of};
 
 /// The most combinations of boundary values in one opcode's sweep.
 const VECTOR_SWEEP: usize = 1728;
 const SCALAR_SWEEP: usize = 576;
+/// The bit of MODE with which M0 moves the VGPRs of GFX8 and GFX9.
+const INDEXING_MODE: u32 = 1 << 27;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -23,32 +26,72 @@ impl Program {
         let (code, choices) = (self.code.clone(), self.choices.clone());
         Vector::of(target, code, &self.machine, choices)
     }
+
+    /// With at most four of its lanes active, since each costs a solver much.
+    pub fn thinned(mut self, dice: &mut impl Dice) -> Program {
+        let kept = few_lanes(self.machine.waves[0].size, dice);
+        for wave in &mut self.machine.waves {
+            if wave.pair(EXEC).count_ones() > 4 {
+                wave.set_pair(EXEC, wave.pair(EXEC) & kept);
+            }
+        }
+        self
+    }
 }
 
-/// Up to five instructions of any of the forms, on up to three waves.
-pub fn mixed_program(isa: &Isa, forms: &[&Form], dice: &mut impl Dice) -> Option<Program> {
-    let chosen: Vec<&Form> = (0..=dice.below(5)).map(|_| dice.pick(forms)).collect();
-    random_program(isa, &chosen, 1 + dice.below(3) as usize, dice)
+/// Up to five instructions of any of the forms, on up to three waves. Waves would race for
+/// memory, so only a wave that is alone uses it.
+pub fn mixed_program(
+    semantics: &Semantics<'_>,
+    forms: &[&Form],
+    dice: &mut impl Dice,
+) -> Option<Program> {
+    let waves = 1 + dice.below(3) as usize;
+    let chosen = (0..=dice.below(5)).map(|_| dice.pick(forms));
+    let chosen = Vec::from_iter(chosen.filter(|form| waves == 1 || !memory::uses_memory(form)));
+    (!chosen.is_empty()).then(|| random_program(semantics, &chosen, waves, dice))?
 }
 
 /// One instruction of each form, with random values in all that they name.
 pub fn random_program(
-    isa: &Isa,
+    semantics: &Semantics<'_>,
     forms: &[&Form],
     waves: usize,
     dice: &mut impl Dice,
 ) -> Option<Program> {
-    let mut wave = Wave::new(isa.target().wave_size);
-    let (mut code, mut registers) = (Vec::new(), Vec::new());
+    let (mut code, mut insts) = (Vec::new(), Vec::new());
     for form in forms {
-        let inst = instruction(isa, form, Style::Runnable, dice)?;
-        code.extend(inst.standalone(std::array::from_fn(|_| values::word(dice))));
-        for half in inst.halves() {
-            registers.extend(half.arguments().flat_map(registers_of));
+        let mut inst = instruction(semantics.isa(), form, Style::Runnable, dice)?;
+        if memory::uses_memory(form) {
+            inst = memory::with_addressing(inst, dice);
         }
+        code.extend(inst.standalone(std::array::from_fn(|_| values::word(dice))));
+        insts.extend(inst.halves());
     }
+    let mut program = Program {
+        code,
+        machine: Machine::of(random_waves(semantics.isa(), &insts, waves, dice)),
+        choices: random_choices(semantics, &insts, dice),
+    };
+    if forms.iter().any(|form| memory::uses_memory(form)) {
+        memory::furnish(semantics, &insts, &mut program, dice);
+    }
+    Some(program)
+}
+
+fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dice) -> Vec<Wave> {
+    let mut wave = Wave::new(isa.target().wave_size);
+    let named = insts.iter().flat_map(Inst::arguments);
+    let mut registers = Vec::from_iter(named.flat_map(registers_of));
     wave.scc = dice.one_in(2);
     wave.set_pair(VCC, values::lane_mask(dice));
+    wave.scalars[usize::from(MODE)] = dice.bits() as u32 & FLOAT_MODE_BITS;
+    wave.scalars[usize::from(M0)] = values::word(dice);
+    let indexing = random_indexing(isa, insts, &mut wave, dice);
+    if let Some(m0) = indexing {
+        let further = |register: &Register| further_on(*register, m0);
+        registers.extend(Vec::from_iter(registers.iter().flat_map(further)));
+    }
     let mut previous = 0;
     for register in &registers {
         if let Register::Scalar(index) = register {
@@ -56,8 +99,11 @@ pub fn random_program(
             wave.scalars[usize::from(*index)] = previous;
         }
     }
+    if let Some(m0) = indexing {
+        wave.scalars[usize::from(M0)] = m0;
+    }
     wave.set_pair(EXEC, values::lane_mask(dice));
-    let mut waves = vec![wave; waves];
+    let mut waves = vec![wave; count];
     // A fuzzer steers the first lanes; the rest come from one seed, to keep its inputs short.
     let mut bulk = fastrand::Rng::with_seed(dice.bits());
     for wave in &mut waves {
@@ -74,23 +120,64 @@ pub fn random_program(
             }
         }
     }
-    let mut choices = Choices::default();
-    for freedom in isa.spec().section(Section::Freedom) {
-        if dice.one_in(2) {
-            choices.take(&freedom.name, None);
-        }
+    waves
+}
+
+/// An M0 that moves registers only a little, if the code may take it as an index.
+fn random_indexing(
+    isa: &Isa,
+    insts: &[Inst<'_>],
+    wave: &mut Wave,
+    dice: &mut impl Dice,
+) -> Option<u32> {
+    let target = isa.target();
+    if target.descends_from("gfx8") && !target.descends_from("gfx10") && dice.one_in(16) {
+        wave.scalars[usize::from(MODE)] |= INDEXING_MODE;
+        return Some(dice.below(16) << 12 | dice.below(8));
     }
-    Some(Program {
-        code,
-        machine: Machine::of(waves),
-        choices,
+    let any_is = |word: &str| insts.iter().any(|inst| inst.opcode().contains(word));
+    // Those with two indexes have the second in the high half.
+    let has_two = any_is("movrelsd_2") || any_is("swaprel");
+    ((has_two || any_is("movrel")) && !dice.one_in(8))
+        .then(|| dice.below(if has_two { 8 } else { 1 }) << 16 | dice.below(8))
+}
+
+/// The registers that M0 can move this one to.
+fn further_on(register: Register, m0: u32) -> impl Iterator<Item = Register> {
+    let steps = [m0 & 7, m0 >> 16].into_iter();
+    steps.filter_map(move |step| match register {
+        Register::Scalar(index) if index < VCC - 8 => Some(Register::Scalar(index + step as u8)),
+        Register::Vector(index) if index < 248 => Some(Register::Vector(index + step as u16)),
+        _ => None,
     })
+}
+
+/// Half of the freedoms that the instructions have are taken.
+fn random_choices(semantics: &Semantics<'_>, insts: &[Inst<'_>], dice: &mut impl Dice) -> Choices {
+    let mut choices = Choices::default();
+    for freedom in insts.iter().flat_map(|inst| semantics.freedoms(inst.form)) {
+        let value = match dice.below(8) {
+            0..=3 => continue,
+            4 => 1,
+            5 => u64::from(dice.below(17)).wrapping_sub(8),
+            _ => dice.bits(),
+        };
+        choices.set(freedom, None, value);
+    }
+    choices
+}
+
+/// One to four of a wave's lanes.
+pub(super) fn few_lanes(wave_size: u32, dice: &mut impl Dice) -> u64 {
+    (0..=dice.below(4)).fold(0, |lanes, _| lanes | 1 << dice.below(wave_size))
 }
 
 /// Every combination of boundary values in the sources of one plain instruction.
 pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
     let wave_size = isa.target().wave_size;
-    let Some(inst) = instruction(isa, form, Style::Plain, dice) else {
+    // Boundary values are no addresses.
+    let plain = instruction(isa, form, Style::Plain, dice).filter(|_| !memory::uses_memory(form));
+    let Some(inst) = plain else {
         return Vec::new();
     };
     let (lanes, most) = if form.opcode.is_vector {

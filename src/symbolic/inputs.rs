@@ -1,5 +1,6 @@
 //! Where a step's values come from, and where its stores go.
 
+use super::Memory;
 use crate::spec::Space;
 use crate::term::{Term, Terms};
 
@@ -76,7 +77,7 @@ pub trait Inputs {
 
     /// The bytes of LDS or GDS, of 32 bits.
     fn size(&mut self, terms: &mut Terms, space: Space) -> Term {
-        terms.var(&format!("{}_size", space.name()), 32)
+        Memory::size(terms, space)
     }
 
     /// 0 unless the guard holds.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Semantics;
-use super::inputs::{Cell, Inputs};
+use super::inputs::{Access, Cell, Inputs, Obstacle};
+use super::{Memory, Semantics};
 use crate::state::{Choices, EXEC, FLOAT_MODE_BITS, MODE, Register, Stop, Wave};
 use crate::term::{Binary, Term, Terms};
 
@@ -19,6 +19,9 @@ pub struct LaneMachine<'a> {
     initial: FxHashMap<Cell, Term>,
     written: FxHashMap<Cell, Term>,
     choices: Vec<(String, u64, Term)>,
+    /// Code that reaches memory is refused unless the proof gives it one, and so looks at it after.
+    /// No other lane is taken to reach the same bytes.
+    pub memory: Option<Memory>,
 }
 
 impl Inputs for LaneMachine<'_> {
@@ -52,6 +55,34 @@ impl Inputs for LaneMachine<'_> {
         let (is_own, other) = (terms.eq(lane, self.lane), terms.fresh("other_lane", 32));
         terms.ite(is_own, own, other)
     }
+
+    fn load(&mut self, terms: &mut Terms, access: Access, bits: u32) -> Result<Term, Obstacle> {
+        Ok(self.given_memory()?.load(terms, access, bits))
+    }
+
+    fn store(&mut self, terms: &mut Terms, access: Access, value: Term) -> Result<(), Obstacle> {
+        self.given_memory()?.store(terms, access, value);
+        Ok(())
+    }
+
+    fn stop_if(
+        &mut self,
+        terms: &mut Terms,
+        condition: Term,
+        obstacle: Obstacle,
+    ) -> Result<(), Obstacle> {
+        match (&mut self.memory, obstacle) {
+            _ if condition == Term::FALSE => {}
+            (Some(memory), obstacle) if condition != Term::TRUE => {
+                memory.stop_if(terms, condition, obstacle);
+            }
+            (_, Obstacle::Fault(why)) => {
+                return Err(Obstacle::Unmodelled(format!("a fault: {why}")));
+            }
+            (_, obstacle) => return Err(obstacle),
+        }
+        Ok(())
+    }
 }
 
 impl<'a> LaneMachine<'a> {
@@ -63,7 +94,12 @@ impl<'a> LaneMachine<'a> {
             initial: FxHashMap::default(),
             written: FxHashMap::default(),
             choices: Vec::new(),
+            memory: None,
         }
+    }
+
+    fn given_memory(&mut self) -> Result<&mut Memory, Obstacle> {
+        (self.memory.as_mut()).ok_or_else(|| Obstacle::Unmodelled("memory in this proof".into()))
     }
 
     /// The lane's number, of 6 bits.

@@ -9,6 +9,7 @@ mod evaluation;
 mod hooks;
 mod inputs;
 mod lane;
+mod memory;
 mod operand;
 mod refusal;
 mod step;
@@ -17,7 +18,9 @@ mod values;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+pub use inputs::Access;
 pub use lane::LaneMachine;
+pub use memory::Memory;
 pub use values::Evaluator;
 
 use crate::codec::{Argument, Bundle, DecodeError, Form, Isa, Operand};

@@ -1,12 +1,13 @@
 //! The inputs of one step of a concrete wave, and the values of its terms.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::{Access, Cell, Inputs, Obstacle};
+use super::memory::SPACES;
 use crate::smt::{self, Model};
 use crate::spec::Space;
 use crate::state::{Choices, Global, Stop, Wave};
-use crate::term::{Term, Terms};
+use crate::term::{Array, Term, Terms};
 
 /// Who computes the value of the spec's terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +31,13 @@ pub struct ConcreteInputs<'a> {
     memory: Memory<'a>,
     choices: &'a Choices,
     evaluator: Evaluator,
-    bindings: Vec<(Term, u128)>,
     model: Model,
     variables: FxHashMap<Cell, Term>,
     /// Addresses and guards are needed at once, so they are folded. z3 confirms them at the end.
     folded: Vec<(Term, u128)>,
+    /// Memory as z3 sees it, and the bytes of it that the step has met.
+    arrays: [Array; 3],
+    met: FxHashSet<(usize, u64)>,
 }
 
 impl<'a> ConcreteInputs<'a> {
@@ -49,10 +52,11 @@ impl<'a> ConcreteInputs<'a> {
             memory,
             choices,
             evaluator,
-            bindings: Vec::new(),
             model: Model::default(),
             variables: FxHashMap::default(),
             folded: Vec::new(),
+            arrays: SPACES.map(|space| Array::new(space.name())),
+            met: FxHashSet::default(),
         }
     }
 
@@ -68,7 +72,7 @@ impl<'a> ConcreteInputs<'a> {
                 .collect());
         }
         let roots = self.folded.iter().map(|(term, _)| *term).chain(results);
-        let mut folded = smt::evaluate(terms, &Vec::from_iter(roots), &self.bindings);
+        let mut folded = smt::evaluate_in(terms, &Vec::from_iter(roots), &self.model);
         let values = folded.split_off(self.folded.len());
         match self
             .folded
@@ -89,7 +93,6 @@ impl<'a> ConcreteInputs<'a> {
             return constant;
         };
         let variable = terms.fresh("input", width);
-        self.bindings.push((variable, value));
         self.model.set(variable, value);
         variable
     }
@@ -191,20 +194,39 @@ impl Inputs for ConcreteInputs<'_> {
     }
 
     fn load(&mut self, terms: &mut Terms, access: Access, bits: u32) -> Result<Term, Obstacle> {
-        let mut bytes = [0; 16];
-        if self.value(terms, access.guard) != 0 {
-            let address = self.value(terms, access.address) as u64;
-            (self.memory).read(access.space, address, &mut bytes[..bits as usize / 8])?;
+        if self.value(terms, access.guard) == 0 {
+            return Ok(Term::zero(bits));
         }
-        Ok(self.input(terms, u128::from_le_bytes(bytes), bits))
+        let (space, address) = (access.space, self.value(terms, access.address) as u64);
+        let mut bytes = [0; 16];
+        let loaded = &mut bytes[..bits as usize / 8];
+        self.memory.read(space, address, loaded)?;
+        if self.evaluator == Evaluator::Folding {
+            return Ok(Term::constant(u128::from_le_bytes(bytes), bits));
+        }
+        for (byte, address) in loaded.iter().zip(address..) {
+            if self.met.insert((space as usize, address)) {
+                self.model.set_byte(space.name(), address.into(), *byte);
+            }
+        }
+        Ok(self.arrays[space as usize].load(terms, access.address, bits))
     }
 
     fn store(&mut self, terms: &mut Terms, access: Access, value: Term) -> Result<(), Obstacle> {
         if self.value(terms, access.guard) == 0 {
             return Ok(());
         }
-        let address = self.value(terms, access.address) as u64;
-        let bytes = self.value(terms, value).to_le_bytes();
-        (self.memory).write(access.space, address, &bytes[..value.width() as usize / 8])
+        let (space, address) = (access.space, self.value(terms, access.address) as u64);
+        let (bytes, length) = (self.value(terms, value).to_le_bytes(), value.width() / 8);
+        (self.memory).write(space, address, &bytes[..length as usize])?;
+        let size = self.memory.share(space).map(|share| share.len() as u64);
+        let room = size.map_or(u64::MAX, |size| size.saturating_sub(address));
+        if self.evaluator == Evaluator::Solver && room > 0 {
+            let kept = terms.extract(value, 8 * room.min(length.into()) as u32 - 1, 0);
+            let stored = (address..).take(length as usize);
+            self.met.extend(stored.map(|at| (space as usize, at)));
+            self.arrays[space as usize].store(terms, Term::TRUE, access.address, kept);
+        }
+        Ok(())
     }
 }

@@ -115,7 +115,7 @@ impl Fuzzer for Emulation<'_> {
         let size = next_size(&mut self.size, LARGEST_BATCH_OF_PROGRAMS);
         let case = |_| {
             let (place, form) = self.rota.next();
-            let mut program = generate::random_program(isa, &[form], 1, &mut self.dice)?;
+            let mut program = generate::random_program(semantics, &[form], 1, &mut self.dice)?;
             // The emulator makes its own.
             program.choices = Choices::default();
             Some((place, program.to_vector(&isa.target().processor)))

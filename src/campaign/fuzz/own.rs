@@ -122,8 +122,8 @@ impl Fuzzer for Programs<'_> {
         for _ in 0..PROGRAMS {
             let single = (!self.dice.one_in(ONE_MIXED_IN)).then(|| self.rota.next());
             let program = match single {
-                Some((_, form)) => generate::random_program(isa, &[form], 1, &mut self.dice),
-                None => generate::mixed_program(isa, &self.rota.forms, &mut self.dice),
+                Some((_, form)) => generate::random_program(semantics, &[form], 1, &mut self.dice),
+                None => generate::mixed_program(semantics, &self.rota.forms, &mut self.dice),
             };
             let Some(program) = program else { continue };
             let (code, start) = (&program.code, &program.machine);

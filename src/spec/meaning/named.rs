@@ -2,10 +2,10 @@
 
 use super::{Computation, Fact, Meaning, Place, Request};
 use crate::spec::Parameter;
-use crate::term::{Term, Terms};
+use crate::term::{Array, Term, Terms};
 
 impl Meaning {
-    /// Each request, assigned value and store.
+    /// Each request, assigned value and store. A load is a read of its space's array of bytes.
     pub fn named_results(&self, signature: &[Parameter]) -> (Terms, Vec<(String, Term)>) {
         let mut terms = Terms::new();
         let mut values: Vec<Term> = Vec::new();
@@ -16,17 +16,25 @@ impl Meaning {
             }
             values.push(terms.var(&name, *width));
         }
-        let mut apply = |computation: &Computation| {
+        let apply = |terms: &mut Terms, values: &[Term], computation: &Computation| {
             let arguments = Vec::from_iter(computation.arguments.iter().map(|read| values[*read]));
             let mut results = Vec::new();
-            (computation.template).apply(&mut terms, &arguments, &mut results);
+            (computation.template).apply(terms, &arguments, &mut results);
             results
         };
         let mut named = Vec::new();
         for (index, action) in self.actions.iter().enumerate() {
-            let (answer, results) = (format!("answer{index}"), apply(&action.key_and_guard));
+            let answer = format!("answer{index}");
+            let results = apply(&mut terms, &values, &action.key_and_guard);
             let key = match &action.request {
-                Request::Load(space, _) => format!("{}.address", space.name()),
+                Request::Load(space, bits) => {
+                    let loaded = Array::new(space.name()).load(&mut terms, results[0], *bits);
+                    let loaded = terms.ite(results[1], loaded, Term::zero(*bits));
+                    if let Some(read) = action.answer {
+                        values[read] = loaded;
+                    }
+                    continue;
+                }
                 Request::InLane(operand) => format!("{}.lane", signature[*operand].name),
                 Request::Relative(operand) => format!("{}.offset", signature[*operand].name),
                 Request::Fault(_) => {
@@ -41,7 +49,7 @@ impl Meaning {
             named.push((format!("{answer}.{key}"), results[0]));
             named.extend((results[1] != Term::TRUE).then(|| (format!("{answer}.if"), results[1])));
         }
-        let results = apply(&self.results);
+        let results = apply(&mut terms, &values, &self.results);
         for (place, result) in &self.writes {
             named.push((format!("{}.new", place.name(signature)), results[*result]));
         }
