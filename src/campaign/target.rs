@@ -191,8 +191,9 @@ impl TargetCheck<'_> {
             SCALAR_STATES
         };
         let repeated = (0..states * self.effort).flat_map(move |_| forms);
-        let random = repeated
-            .filter_map(move |form| generate::random_program(self.semantics, &[form], 1, &mut dice));
+        let random = repeated.filter_map(move |form| {
+            generate::random_program(self.semantics, &[form], 1, &mut dice)
+        });
         boundaries.into_iter().chain(random)
     }
 
