@@ -74,7 +74,7 @@ fn native(waves: u32, iterations: u32) -> Vec<u32> {
 /// The targets are those of `src/interp/simd.rs`. Also gives the name of the one that ran.
 #[multiversion(targets(
     "x86_64+avx512f+avx512bw+avx512cd+avx512dq+avx512vl+bmi2",
-    "x86_64+avx2+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi2+fma+lzcnt+popcnt",
 ))]
 fn native_wave(first_item: u32, iterations: u32) -> (&'static str, Lanes) {
     // Hidden, or the compiler would see that v2 is the same in every lane, and compute it once.

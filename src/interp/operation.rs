@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub isa: &'a Isa,
     pub choices: &'a Choices,
     pub level: Level,
+    /// The modes that change which registers an instruction names: see `Position::indexing`.
+    pub indexing: u32,
 }
 
 /// The steps of one bundle.

@@ -70,7 +70,7 @@ fn for_avx512<K: Kernel>(kernel: K) -> Result<Step, K> {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets("x86_64+avx2+bmi2+fma+lzcnt+popcnt"))]
 fn for_avx2<K: Kernel>(kernel: K) -> Result<Step, K> {
     match_target! {
         "x86_64+avx2" => Ok(Box::new(move |cohort| kernel.run(cohort))),

@@ -2,7 +2,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::spec::Spec;
-use crate::state::{EXEC, VCC, Vector};
+use crate::state::{EXEC, VCC, Vector, Wave};
 
 const NO_LIMIT: u64 = u64::MAX;
 
@@ -29,18 +29,11 @@ fn run_text(isa: &Isa, text: &str, waves: &mut [Wave], max_steps: u64) -> Result
 }
 
 fn run_on(level: Level, isa: &Isa, code: &[u8], waves: &mut [Wave]) {
-    let choices = &Choices::default();
-    run_in(
-        Context {
-            isa,
-            choices,
-            level,
-        },
-        code,
-        waves,
-        NO_LIMIT,
-    )
-    .unwrap();
+    let (choices, mut machine) = (Choices::default(), Machine::of(waves.to_vec()));
+    let mut runner = Runner::new(isa, code, 0, &choices, Settings::unchecked(NO_LIMIT));
+    runner.program.context.level = level;
+    runner.run_machine(&mut machine).unwrap();
+    waves.clone_from_slice(&machine.waves);
 }
 
 fn after(mcpu: &str, text: &str, prepare: impl FnOnce(&mut Wave)) -> Wave {
@@ -77,7 +70,7 @@ fn counting_waves(isa: &Isa, counts: impl IntoIterator<Item = u32>) -> Vec<Wave>
 #[test]
 fn waves_that_diverge_each_get_their_own_result() {
     let isa = isa("gfx900", "");
-    let counts = (0..2 * MOST_WAVES_IN_COHORT as u32 + 3).map(|index| 1 + index * 7 % 11);
+    let counts = (0..2 * WAVES_AT_ONCE as u32 + 3).map(|index| 1 + index * 7 % 11);
     let mut waves = counting_waves(&isa, counts.clone());
     run_text(&isa, COUNT_DOWN, &mut waves, NO_LIMIT).unwrap();
     for (wave, count) in waves.iter().zip(counts) {
@@ -132,7 +125,7 @@ fn straight_code_may_be_longer_than_a_block() {
 #[test]
 fn what_is_not_modelled_is_named() {
     for (mcpu, text, lack) in [
-        ("gfx900", "v_screen_partition_4se_b32 v0, v1", "this opcode"),
+        ("gfx900", "v_interp_p1_f32 v0, v1, attr0.x", "this opcode"),
         ("gfx900", "s_mov_b32 ttmp0, 1", "ttmp as an operand"),
         (
             "gfx900",
@@ -141,10 +134,14 @@ fn what_is_not_modelled_is_named() {
         ),
         (
             "gfx900",
-            "v_mov_b32_dpp v0, v1 quad_perm:[0,0,0,0]",
-            "the form",
+            "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)",
+            "HW_REG_HW_ID",
         ),
-        ("gfx900", "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_0", "the form"),
+        (
+            "gfx900",
+            "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
+            "the modifier `tfe`",
+        ),
         ("cypress", "MOV * T0.X, -T1.X,", "the modifier `neg0`"),
         ("cypress", "MOV * T0.X, PV.X,", "PV.X as an operand"),
     ] {
@@ -169,14 +166,14 @@ fn what_is_not_modelled_stops_only_the_waves_that_reach_it() {
 }
 
 #[test]
-fn supports_goes_by_opcode_and_by_form() {
+fn supports_goes_by_opcode() {
     let isa = isa("gfx900", "");
     let supported = |name| {
         let forms = isa.forms_named(name).0.filter(|form| supports(&isa, form));
         forms.map(|form| form.name.as_str()).collect::<Vec<_>>()
     };
-    assert_eq!(supported("v_not_b32"), ["vop1", "vop3"]);
-    assert!(supported("v_screen_partition_4se_b32").is_empty());
+    assert!(supported("v_not_b32").contains(&"vop3"));
+    assert!(supported("v_interp_p1_f32").is_empty());
 }
 
 #[test]

@@ -1,18 +1,28 @@
-//! Branches, calls and hints. Vega §12.3 and §12.5, RDNA3 §16.3 and §16.5.
+//! Branches, calls, hints and the end of a wave. Vega §12.3 and §12.5, RDNA3 §16.3 and §16.5.
 //!
 //! Only the last step of a block sees the right `pc`, so each that uses it ends its block.
 
+mod barrier;
+mod fork;
+mod hardware_register;
+
 use super::operand::{Destination, Source};
 use crate::codec::Operand;
-use crate::interp::frame::{SCC, ZERO};
+use crate::interp::frame::{Failure, SCC, Status, ZERO};
 use crate::interp::operation::{Operation, Refusal, Translated, implied};
 use crate::state::{EXEC, VCC};
+
+/// MSG_DEALLOC_VGPRS, which a wave sends once it has no more use for them.
+const FREES_VECTOR_REGISTERS: Operand<'static> = Operand::Constant(3);
 
 const IF_ZERO: bool = true;
 const UNLESS_ZERO: bool = false;
 
 pub fn translate(op: &mut Operation<'_>) -> Translated {
-    if only_affects_timing(op.name) {
+    let frees_registers = op.name == "s_sendmsg"
+        && op.since("gfx11")
+        && (op.inputs.iter()).all(|message| message.operand == FREES_VECTOR_REGISTERS);
+    if only_affects_timing(op.name) || frees_registers {
         return nothing(op);
     }
     let wave_size = op.wave_size();
@@ -29,15 +39,36 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "s_call_b64" => link(op, |[words], next| relative(next, words)),
         "s_swappc_b64" => link(op, |[address], _| address),
         "s_setpc_b64" => link(op.also_writing(implied(Operand::Null, 64)), |[to], _| to),
-        "s_endpgm" => halt(op),
-        _ => Err(Refusal::Opcode),
+        "s_add_pc_i64" => link(
+            op.also_writing(implied(Operand::Null, 64)),
+            |[bytes], next| next.wrapping_add(bytes),
+        ),
+        // No debugger is attached.
+        name if name.starts_with("s_cbranch_cdbg") => branch(op, Source::constant(1), IF_ZERO),
+        "s_endpgm" | "s_endpgm_saved" | "s_endpgm_ordered_ps_done" => end(op, Status::Halted),
+        "s_trap" | "s_code_end" => end(op, Status::Failed(Failure::Fault("raises a trap"))),
+        name if name.contains("barrier") => barrier::translate(op),
+        name if name.starts_with("s_cbranch") || name.starts_with("s_subvector") => {
+            fork::translate(op)
+        }
+        _ => hardware_register::translate(op),
     }?;
     op.end_block();
     Ok(())
 }
 
 fn only_affects_timing(name: &str) -> bool {
-    matches!(name, "s_nop" | "s_delay_alu" | "s_clause") || name.starts_with("s_waitcnt")
+    let stems = ["s_wait", "s_sleep", "s_setprio", "s_wakeup"];
+    let names = [
+        "s_nop",
+        "s_delay_alu",
+        "s_clause",
+        "s_inst_prefetch",
+        "s_icache_inv",
+        "s_monitor_sleep",
+        "s_version",
+    ];
+    names.contains(&name) || stems.iter().any(|stem| name.starts_with(stem))
 }
 
 /// A wait can name a register, which must be one that the interpreter has.
@@ -48,8 +79,8 @@ fn nothing(op: &mut Operation<'_>) -> Translated {
     Ok(())
 }
 
-fn halt(op: &mut Operation<'_>) -> Translated {
-    op.for_each_wave(|frame| frame.halted = true);
+fn end(op: &mut Operation<'_>, status: Status) -> Translated {
+    op.for_each_wave(move |frame| frame.status = status);
     Ok(())
 }
 

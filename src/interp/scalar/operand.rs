@@ -4,6 +4,7 @@ use crate::codec::{Argument, Operand};
 use crate::interp::frame::{DISCARDED, EXECZ, Frame, SCC, VCCZ, ZERO};
 use crate::interp::integer::join;
 use crate::interp::operation::{Operation, Refusal};
+use crate::interp::simd::Step;
 use crate::state::{EXEC, VCC};
 
 /// Two words of [`Frame::scalars`] and a constant, of which all but what the operand names are 0.
@@ -57,13 +58,32 @@ impl Word for bool {
 
 impl Source {
     pub fn new(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Source, Refusal> {
+        let wave_size = op.wave_size();
+        Source::prepared_by(argument, wave_size, |step| op.emit(step))
+    }
+
+    /// `emit` is given any step that must run before it is read.
+    pub fn prepared_by(
+        argument: &Argument<'_>,
+        wave_size: u32,
+        emit: impl FnOnce(Step),
+    ) -> Result<Source, Refusal> {
+        let is_zero = |mask, flag| {
+            let mask = Source::lane_mask(mask, wave_size);
+            emit(Box::new(move |cohort| {
+                for frame in cohort {
+                    frame.set_word(flag, (mask.read(frame) == 0).into());
+                }
+            }));
+            Source::words([flag, ZERO])
+        };
         Ok(match argument.operand {
             Operand::Scalar(first) => Source::words(registers(first, argument.bits, ZERO)?),
             Operand::Constant(value) => Source::constant(value),
             Operand::Null => Source::constant(0),
             Operand::Scc => Source::words([SCC, ZERO]),
-            Operand::Vccz => Source::is_zero(VCC, VCCZ, op),
-            Operand::Execz => Source::is_zero(EXEC, EXECZ, op),
+            Operand::Vccz => is_zero(VCC, VCCZ),
+            Operand::Execz => is_zero(EXEC, EXECZ),
             other => return Err(other.into()),
         })
     }
@@ -80,14 +100,6 @@ impl Source {
 
     pub fn words(words: [u8; 2]) -> Source {
         Source { words, constant: 0 }
-    }
-
-    fn is_zero(mask: u8, flag: u8, op: &mut Operation<'_>) -> Source {
-        let mask = Source::lane_mask(mask, op.wave_size());
-        op.for_each_wave(move |frame| {
-            frame.scalars[usize::from(flag)] = (mask.read(frame) == 0).into();
-        });
-        Source::words([flag, ZERO])
     }
 
     /// Only its lower (0) or upper (1) word.

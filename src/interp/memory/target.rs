@@ -1,0 +1,155 @@
+//! Where each lane of an access points.
+
+use crate::interp::frame::{Failure, Frame};
+use crate::state::{MOST_LANES, Space};
+
+/// Points each of the targets' lanes somewhere. It may also drop lanes.
+pub type Addressing = Box<dyn Fn(&Frame<'_>, &mut Targets) -> Result<(), Failure>>;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub address: u64,
+    pub space: Space,
+    /// How many bytes from here on are in range. No access is as long as the largest value.
+    pub room: u8,
+    /// In swizzled memory, how far into its element the address is.
+    phase: u8,
+    element_bits: u8,
+    /// The bytes of other lanes that lie between two of this lane's elements.
+    gap: u16,
+}
+
+pub struct Targets {
+    pub lanes: Lanes,
+    each: [Target; MOST_LANES],
+}
+
+/// A set of lanes, in the order in which they reach memory.
+#[derive(Clone, Copy, Default)]
+pub struct Lanes {
+    pub mask: u64,
+    is_descending: bool,
+}
+
+/// How the records of neighbouring indexes are interleaved. Both are powers of two.
+#[derive(Clone, Copy)]
+pub struct Swizzle {
+    pub element: u32,
+    pub indexes: u32,
+}
+
+impl Target {
+    #[inline]
+    pub fn new(space: Space, address: u64, room: u64) -> Target {
+        Target {
+            address,
+            space,
+            room: room.min(u8::MAX.into()) as u8,
+            phase: 0,
+            element_bits: 0,
+            gap: 0,
+        }
+    }
+
+    #[inline]
+    pub fn global(address: u64) -> Target {
+        Target::new(Space::Global, address, u64::MAX)
+    }
+
+    /// It is at `offset` in its record, whose later elements lie further on.
+    #[inline]
+    pub fn swizzled(self, swizzle: Swizzle, offset: u64) -> Target {
+        Target {
+            phase: (offset & u64::from(swizzle.element - 1)) as u8,
+            element_bits: swizzle.element.trailing_zeros() as u8,
+            gap: (swizzle.element * (swizzle.indexes - 1)) as u16,
+            ..self
+        }
+    }
+
+    /// The address of one of its bytes.
+    #[inline]
+    pub fn at(self, offset: u32) -> u64 {
+        let elements = (u32::from(self.phase) + offset) >> self.element_bits;
+        (self.address).wrapping_add((offset + elements * u32::from(self.gap)).into())
+    }
+
+    /// Whether some of its bytes lie apart.
+    #[inline]
+    pub fn is_split(self, offset: u32, size: u32) -> bool {
+        self.gap != 0 && self.at(offset + size - 1).wrapping_sub(self.at(offset)) >= size.into()
+    }
+}
+
+impl Swizzle {
+    /// From the start of the buffer. RDNA3 §9.4.2.
+    #[inline]
+    pub fn place(self, index: u64, stride: u64, offset: u64) -> u64 {
+        let (element, indexes) = (u64::from(self.element), u64::from(self.indexes));
+        let (column, byte) = (index & (indexes - 1), offset & (element - 1));
+        (index - column) * stride + (offset - byte) * indexes + column * element + byte
+    }
+}
+
+impl Targets {
+    #[inline]
+    pub fn point(&mut self, mut target: impl FnMut(usize) -> Target) {
+        for lane in self.lanes {
+            self.each[lane] = target(lane);
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Target)> {
+        self.lanes.map(|lane| (lane, self.each[lane]))
+    }
+
+    /// With the same lanes, for an instruction's second address.
+    pub fn another(&self) -> Targets {
+        Targets {
+            lanes: self.lanes,
+            ..Targets::default()
+        }
+    }
+}
+
+impl Default for Targets {
+    fn default() -> Targets {
+        Targets {
+            lanes: Lanes::default(),
+            each: [Target::new(Space::Global, 0, 0); _],
+        }
+    }
+}
+
+impl Lanes {
+    pub fn new(mask: u64, is_descending: bool) -> Lanes {
+        Lanes {
+            mask,
+            is_descending,
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.mask == 0
+    }
+
+    pub fn keep_lowest(&mut self) {
+        self.mask &= self.mask.wrapping_neg();
+    }
+}
+
+impl Iterator for Lanes {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let highest = self.mask.checked_ilog2()?;
+        let lane = match self.is_descending {
+            true => highest,
+            false => self.mask.trailing_zeros(),
+        };
+        self.mask ^= 1 << lane;
+        Some(lane as usize)
+    }
+}
