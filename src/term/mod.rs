@@ -8,6 +8,7 @@ mod float;
 mod fold;
 #[cfg(test)]
 pub mod random;
+mod schedule;
 mod shorthand;
 mod simplify;
 mod template;

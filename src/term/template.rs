@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::schedule::{Entry, schedule};
 use super::{Node, Term, Terms, float, fold};
 
 /// A function from variables to terms that belongs to no pool.
 ///
-/// The tape's slots hold the constants, then the arguments, then one result for each step.
+/// The tape's slots hold the constants, then the arguments, then one for each step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     constants: Vec<Term>,
@@ -23,9 +24,17 @@ struct Slot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Step {
-    node: Node<Slot>,
-    width: u32,
+enum Step {
+    Compute {
+        node: Node<Slot>,
+        width: u32,
+    },
+    /// The next `count` steps are skipped if the condition is a constant other than `taken`.
+    Branch {
+        condition: Slot,
+        taken: bool,
+        count: usize,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -49,24 +58,42 @@ impl Template {
         constants.sort_unstable();
         constants.dedup();
 
-        let symbolic = variables.iter().chain(&operations).map(|(term, _)| term);
-        let indices: FxHashMap<&Term, u32> = constants.iter().chain(symbolic).zip(0..).collect();
+        let entries = schedule(&operations, roots);
+        let given = constants
+            .iter()
+            .chain(variables.iter().map(|(term, _)| term));
+        let computed = entries.iter().map(|entry| match entry {
+            Entry::Compute(index) => Some(&operations[*index].0),
+            Entry::Branch { .. } => None,
+        });
+        let indices: FxHashMap<&Term, u32> = (given.map(Some).chain(computed).zip(0..))
+            .filter_map(|(term, index)| Some((term?, index)))
+            .collect();
         let slot = |term: Term| Slot {
             index: indices[&term],
             width: term.width,
+        };
+        let step = |entry: &Entry| match *entry {
+            Entry::Compute(index) => Step::Compute {
+                node: operations[index].1.map(slot),
+                width: operations[index].0.width,
+            },
+            Entry::Branch {
+                condition,
+                taken,
+                count,
+            } => Step::Branch {
+                condition: slot(condition),
+                taken,
+                count,
+            },
         };
         Template {
             variables: variables
                 .iter()
                 .filter_map(|&(term, _)| Some((terms.name(term)?.to_owned(), term.width)))
                 .collect(),
-            steps: operations
-                .iter()
-                .map(|(term, node)| Step {
-                    node: node.map(slot),
-                    width: term.width,
-                })
-                .collect(),
+            steps: entries.iter().map(step).collect(),
             roots: roots.iter().copied().map(slot).collect(),
             reads_arrays: (operations.iter()).any(|(_, node)| matches!(node, Node::Select { .. })),
             constants,
@@ -105,26 +132,41 @@ impl Template {
     ) {
         let slots = &mut pool.scratch.numbers;
         results.clear();
-        slots.clear();
-        let number = |term: &Term| term.as_constant().unwrap_or_default();
-        slots.extend(self.constants.iter().map(number));
-        slots.extend(arguments.iter().map(number));
-        for step in &self.steps {
+        let first = self.constants.len() + arguments.len();
+        slots.resize(slots.len().max(first + self.steps.len()), 0);
+        for (slot, given) in slots.iter_mut().zip(self.constants.iter().chain(arguments)) {
+            *slot = given.as_constant().unwrap_or_default();
+        }
+        let mut at = 0;
+        while let Some(step) = self.steps.get(at) {
             let get = |slot: Slot| slots[slot.index as usize];
-            let value = match step.node {
+            let (node, width) = match *step {
+                Step::Compute { ref node, width } => (node, width),
+                Step::Branch {
+                    condition,
+                    taken,
+                    count,
+                } => {
+                    at += 1 + if get(condition) == taken.into() {
+                        0
+                    } else {
+                        count
+                    };
+                    continue;
+                }
+            };
+            slots[first + at] = match *node {
                 Node::Unary(op, a) => fold::unary(op, get(a), a.width),
                 Node::Binary(op, a, b) => fold::binary(op, get(a), get(b), a.width),
                 Node::Ite(c, a, b) => get(if get(c) != 0 { a } else { b }),
-                Node::Extract { from, low } => get(from) >> low & fold::mask(step.width),
+                Node::Extract { from, low } => get(from) >> low & fold::mask(width),
                 Node::Concat { high, low } => get(high) << low.width | get(low),
-                Node::SignExtend(a) => {
-                    fold::signed(get(a), a.width) as u128 & fold::mask(step.width)
-                }
+                Node::SignExtend(a) => fold::signed(get(a), a.width) as u128 & fold::mask(width),
                 Node::Float(node) => float::fold(node.map(get), node.operands[0].width),
                 Node::Select { array, address } => byte(array, get(address)).into(),
                 Node::Variable(_) => unreachable!("variables are not steps"),
             };
-            slots.push(value);
+            at += 1;
         }
         let result = |root: &Slot| Term::constant(slots[root.index as usize], root.width);
         results.extend(self.roots.iter().map(result));
@@ -136,9 +178,28 @@ impl Template {
         slots.clear();
         slots.extend_from_slice(&self.constants);
         slots.extend_from_slice(arguments);
-        for step in &self.steps {
-            let node = step.node.map(|slot| slots[slot.index as usize]);
-            slots.push(into.build(node, step.width));
+        let first = slots.len();
+        while let Some(step) = self.steps.get(slots.len() - first) {
+            let get = |slot: Slot| slots[slot.index as usize];
+            match *step {
+                Step::Compute { node, width } => slots.push(match node.map(get) {
+                    // The other arm may have been skipped.
+                    Node::Ite(Term::TRUE, arm, _) | Node::Ite(Term::FALSE, _, arm) => arm,
+                    node => into.build(node, width),
+                }),
+                Step::Branch {
+                    condition,
+                    taken,
+                    count,
+                } => {
+                    let skipped = if get(condition) == Term::bool(!taken) {
+                        count
+                    } else {
+                        0
+                    };
+                    slots.resize(slots.len() + 1 + skipped, Term::FALSE);
+                }
+            }
         }
         results.extend(self.roots.iter().map(|root| slots[root.index as usize]));
         into.scratch.terms = slots;
