@@ -5,6 +5,7 @@ mod crash;
 pub mod differential;
 mod emulation;
 mod execution;
+mod leeway;
 mod mutation;
 mod rewrite;
 mod round_trip;

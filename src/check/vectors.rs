@@ -1,5 +1,6 @@
 //! The three engines, and an execution vector's verdict on one of them.
 
+use super::leeway;
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
 use crate::interp;
 use crate::spec::Section;
@@ -60,17 +61,28 @@ pub fn run_vector(
         }
     };
     let verdict = attempt(&vector.choices);
-    if !matches!(verdict, VectorVerdict::Mismatch(_)) || !vector.choices.is_empty() {
-        return verdict;
-    }
-    let mut freedoms = semantics.isa().spec().section(Section::Freedom);
-    let needed = freedoms.find(|freedom| {
+    let mismatches = match &verdict {
+        VectorVerdict::Mismatch(mismatches) if vector.choices.is_empty() => mismatches,
+        _ => return verdict,
+    };
+    let with_choice = |freedom: &str, value: u64| {
         let mut choices = Choices::default();
-        choices.take(&freedom.name, None);
-        attempt(&choices) == VectorVerdict::Pass
-    });
-    needed.map_or(verdict, |freedom| {
-        VectorVerdict::PassWithFreedom(freedom.name.to_string())
+        choices.set(freedom, None, value);
+        match attempt(&choices) {
+            VectorVerdict::Pass => Some(Vec::new()),
+            VectorVerdict::Mismatch(mismatches) => Some(mismatches),
+            _ => None,
+        }
+    };
+    let freedoms = semantics.isa().spec().section(Section::Freedom);
+    let needed = freedoms
+        .map(|freedom| freedom.name.as_str())
+        .find(|&name| match leeway::FREEDOMS.contains(&name) {
+            true => leeway::is_within(name, mismatches, |value| with_choice(name, value)),
+            false => with_choice(name, 1).is_some_and(|left| left.is_empty()),
+        });
+    needed.map_or(verdict, |name| {
+        VectorVerdict::PassWithFreedom(name.to_owned())
     })
 }
 
@@ -132,7 +144,6 @@ fn judge(vector: &Vector, machine: &Machine) -> VectorVerdict {
     match miss.or_else(|| vector.memory.miss(machine)) {
         Some(miss) => VectorVerdict::Fault(miss),
         None if mismatches.is_empty() => VectorVerdict::Pass,
-        None if vector.tolerance.is_none() => VectorVerdict::Mismatch(mismatches),
-        None => VectorVerdict::Unsupported("a `tolerance` is not applied".into()),
+        None => VectorVerdict::Mismatch(mismatches),
     }
 }

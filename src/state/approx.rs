@@ -1,10 +1,11 @@
-//! A vector's expectation that a register holds a float between two bounds, or a NaN.
+//! A vector's expectations of floats that need not be exact.
 
 use half::f16;
 use serde::{Deserialize, Serialize};
 
 use super::{Register, VCC, Wave};
 
+/// A register holds a float between two bounds, or a NaN.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Approx {
     reg: Register,
@@ -22,9 +23,19 @@ pub struct Approx {
     nan: bool,
 }
 
+/// Each expected VGPR holds a float that may be off by so many units in the last place, unless it
+/// or the value found is zero or not finite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tolerance {
+    #[serde(rename = "type")]
+    ty: FloatType,
+    ulp: u64,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum FloatType {
+    #[serde(alias = "f16")]
     F16Lo,
     F16Hi,
     F32,
@@ -69,10 +80,7 @@ impl Approx {
     fn value(&self, wave: &Wave, lane: usize) -> f64 {
         let bits = wave.get(self.reg, lane);
         let upper = self.next_register().map_or(0, |next| wave.get(next, lane));
-        self.float(match self.ty {
-            FloatType::F16Hi => bits >> 16,
-            _ => upper << 32 | bits,
-        })
+        self.ty.float(self.ty.part_of(upper << 32 | bits))
     }
 
     fn next_register(&self) -> Option<Register> {
@@ -86,13 +94,44 @@ impl Approx {
     fn bounds(&self) -> Option<(f64, f64)> {
         let bound = |text: &Option<String>| {
             let digits = text.as_deref()?.trim_start_matches("0x");
-            Some(self.float(u64::from_str_radix(digits, 16).ok()?))
+            Some(self.ty.float(u64::from_str_radix(digits, 16).ok()?))
         };
         bound(&self.min).zip(bound(&self.max))
     }
+}
 
-    fn float(&self, bits: u64) -> f64 {
-        match self.ty {
+impl Tolerance {
+    /// How many registers hold one value.
+    pub fn words(self) -> u16 {
+        if self.ty == FloatType::F64 { 2 } else { 1 }
+    }
+
+    pub fn allows(self, expected: u64, found: u64) -> bool {
+        let [a, b] = [expected, found].map(|registers| self.ty.part_of(registers));
+        let [x, y] = [a, b].map(|bits| self.ty.float(bits));
+        let is_rest_same = (expected ^ found) & !self.ty.place() == 0;
+        let are_comparable = x.is_finite() && y.is_finite() && (x.min(y) > 0.0 || x.max(y) < 0.0);
+        is_rest_same && are_comparable && a.abs_diff(b) <= self.ulp
+    }
+}
+
+impl FloatType {
+    /// The bits of a register and the next that it takes.
+    fn place(self) -> u64 {
+        match self {
+            FloatType::F16Lo => 0xffff,
+            FloatType::F16Hi => 0xffff_0000,
+            FloatType::F32 => 0xffff_ffff,
+            FloatType::F64 => u64::MAX,
+        }
+    }
+
+    fn part_of(self, registers: u64) -> u64 {
+        (registers & self.place()) >> self.place().trailing_zeros()
+    }
+
+    fn float(self, bits: u64) -> f64 {
+        match self {
             FloatType::F16Lo | FloatType::F16Hi => f16::from_bits(bits as u16).into(),
             FloatType::F32 => f32::from_bits(bits as u32).into(),
             FloatType::F64 => f64::from_bits(bits),

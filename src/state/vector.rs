@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::approx::Approx;
+use super::approx::{Approx, Tolerance};
 use super::{
     Choices, EXEC, FLAT_SCRATCH, MODE, Machine, Memory, Mode, Register, SCRATCH_BASE, Wave,
 };
@@ -42,9 +42,8 @@ pub struct Vector {
     pub mask: Values,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approx: Vec<Approx>,
-    /// For float results, which no engine computes. A mismatch under it is not judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tolerance: Option<serde_json::Value>,
+    pub tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -215,7 +214,31 @@ impl Vector {
                 }
             }
         }
+        mismatches.retain(|mismatch| !self.is_tolerated(mismatch, waves));
         mismatches
+    }
+
+    fn is_tolerated(&self, mismatch: &Mismatch, waves: &[Wave]) -> bool {
+        let (Some(tolerance), Register::Vector(index), Some(item)) =
+            (self.tolerance, mismatch.register, mismatch.lane)
+        else {
+            return false;
+        };
+        let expected = |index| self.expect.get(&Register::Vector(index))?.in_lane(item);
+        // A run of expected registers is split into values from its start.
+        let below = (0..index).rev().map_while(expected).count() as u16;
+        let first = index - below % tolerance.words();
+        let (wave, lane) = (&waves[item / self.wave as usize], item % self.wave as usize);
+        let values =
+            (first..first + tolerance.words())
+                .rev()
+                .try_fold((0, 0), |(high, found), index| {
+                    Some((
+                        high << 32 | expected(index)?,
+                        found << 32 | u64::from(wave.lane(index, lane)),
+                    ))
+                });
+        values.is_some_and(|(expected, found)| tolerance.allows(expected, found))
     }
 }
 
