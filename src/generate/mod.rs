@@ -2,6 +2,7 @@
 
 mod caution;
 mod dice;
+mod float;
 mod garble;
 mod inputs;
 mod instruction;

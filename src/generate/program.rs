@@ -1,15 +1,15 @@
 //! Code with the states to run it from.
 
-use super::{Dice, Style, instruction, memory, values};
+use super::{Dice, Style, float, instruction, memory, values};
 use crate::codec::{Argument, Form, Inst, Isa};
-use crate::state::{
-    Choices, EXEC, FLOAT_MODE_BITS, M0, MODE, Machine, Register, VCC, Vector, Wave,
-};
+use crate::state::{Choices, EXEC, M0, MODE, Machine, Register, VCC, Vector, Wave};
 use crate::symbolic::{Semantics, registers_of};
 
 /// The most combinations of boundary values in one opcode's sweep.
 const VECTOR_SWEEP: usize = 1728;
 const SCALAR_SWEEP: usize = 576;
+/// A short sweep of floats is repeated, so that it meets several modes.
+const FEWEST_MODES: usize = 8;
 /// The bit of MODE with which M0 moves the VGPRs of GFX8 and GFX9.
 const INDEXING_MODE: u32 = 1 << 27;
 
@@ -85,7 +85,7 @@ fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dic
     let mut registers = Vec::from_iter(named.flat_map(registers_of));
     wave.scc = dice.one_in(2);
     wave.set_pair(VCC, values::lane_mask(dice));
-    wave.scalars[usize::from(MODE)] = dice.bits() as u32 & FLOAT_MODE_BITS;
+    wave.scalars[usize::from(MODE)] = float::mode(dice);
     wave.scalars[usize::from(M0)] = values::word(dice);
     let indexing = random_indexing(isa, insts, &mut wave, dice);
     if let Some(m0) = indexing {
@@ -118,6 +118,11 @@ fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dic
                     wave.set_lane(*index, lane, previous);
                 }
             }
+        }
+    }
+    if !bulk.one_in(8) {
+        for inst in insts {
+            float::fill_sources(inst, &mut waves, &mut bulk);
         }
     }
     waves
@@ -191,6 +196,7 @@ pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Pr
     let program = |first: usize| {
         let mut wave = Wave::new(wave_size);
         wave.scc = dice.one_in(2);
+        wave.scalars[usize::from(MODE)] = float::mode(dice);
         wave.set_pair(
             EXEC,
             if lanes > 1 {
@@ -215,10 +221,13 @@ pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Pr
             choices: Choices::default(),
         }
     };
-    (0..combinations).step_by(lanes).map(program).collect()
+    let firsts = (0..combinations).step_by(lanes);
+    let has_floats = form.signature.iter().any(|operand| operand.ty.is_float());
+    let count = firsts.len().max(if has_floats { FEWEST_MODES } else { 1 });
+    firsts.cycle().take(count).map(program).collect()
 }
 
-fn swept_sources<'a>(inst: &Inst<'a>, most: usize) -> Vec<(Argument<'a>, &'static [u64])> {
+fn swept_sources<'a>(inst: &Inst<'a>, most: usize) -> Vec<(Argument<'a>, Vec<u64>)> {
     let is_swept = |argument: &Argument<'_>| {
         !argument.is_lane_mask && registers_of(*argument).next().is_some()
     };
@@ -232,8 +241,13 @@ fn swept_sources<'a>(inst: &Inst<'a>, most: usize) -> Vec<(Argument<'a>, &'stati
         .last()
         .unwrap_or(1);
     let with_values = |source: Argument<'a>| {
-        let values = values::boundaries(source.bits);
-        (source, &values[..each.min(values.len())])
+        let mut values =
+            match float::sources(inst).find(|(float, _)| float.operand == source.operand) {
+                Some((_, ty)) => float::boundaries(ty),
+                None => values::boundaries(source.bits).to_vec(),
+            };
+        values.truncate(each);
+        (source, values)
     };
     sources.into_iter().map(with_values).collect()
 }
