@@ -21,6 +21,10 @@ use crate::symbolic::Semantics;
 const ROUND_TRIPS: u32 = 12;
 const SCALAR_STATES: u32 = 64;
 const VECTOR_STATES: u32 = 8;
+/// Opcodes that use memory share most of their semantics, and so their cases.
+const MEMORY_STATES: u32 = 8;
+/// Drawn besides, until one is not declined.
+const SPARE_STATES: u32 = 200;
 const SOLVER_STATES: u32 = 1;
 /// Cases for each target, of several instructions on several waves.
 const PROGRAMS: u32 = 200;
@@ -159,6 +163,13 @@ impl TargetCheck<'_> {
                 .compare(Engine::Interp, &program, &mut tally)
                 .or(declined);
         }
+        for _ in 0..SPARE_STATES {
+            if tally.states == 0
+                && let Some(program) = generate::random_program(self.semantics, &[first], 1, dice)
+            {
+                self.compare(Engine::Interp, &program, &mut tally);
+            }
+        }
         if tally.states == 0 {
             tally
                 .unchecked
@@ -185,7 +196,9 @@ impl TargetCheck<'_> {
         let first = plainest(forms);
         let mut dice = self.dice(&format!("states of {}", first.opcode.id));
         let boundaries = generate::boundary_programs(self.isa(), first, &mut dice);
-        let states = if first.opcode.is_vector {
+        let states = if generate::uses_memory(first) {
+            MEMORY_STATES
+        } else if first.opcode.is_vector {
             VECTOR_STATES
         } else {
             SCALAR_STATES

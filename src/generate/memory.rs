@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::program::{Program, few_lanes};
-use super::resource::resource;
+use super::resource::{component, format, resource};
 use super::{Dice, values};
 use crate::codec::{Form, Inst};
 use crate::spec::Target;
@@ -45,23 +45,28 @@ fn unit(form: &Form) -> Option<Unit> {
     })
 }
 
-pub(super) fn uses_memory(form: &Form) -> bool {
+pub fn uses_memory(form: &Form) -> bool {
     unit(form).is_some()
 }
 
 /// The instruction with other addressing modes and offsets, as far as they are legal.
-pub(super) fn with_addressing<'a>(mut inst: Inst<'a>, dice: &mut impl Dice) -> Inst<'a> {
+pub(super) fn with_addressing<'a>(
+    target: &Target,
+    mut inst: Inst<'a>,
+    dice: &mut impl Dice,
+) -> Inst<'a> {
     for slot in &inst.form.slots {
         let any = dice.bits() as u32 & u32::MAX.unbounded_shr(32 - slot.field.width());
         let value = match slot.name.as_str() {
             "offset" if inst.form.slot("swizzled").is_some() => any,
+            "offset" if is_formatted(&inst) => 4 * dice.below(8),
             "offset" if dice.one_in(4) => any & !dice.pick(&[15, 15, 0]),
             "offset" => dice.below(4) * dice.pick(&[16, 16, 16, 4, 1]),
             "offset0" | "offset1" if dice.one_in(8) => any,
             "offset0" | "offset1" => dice.below(3),
             "idxen" | "offen" | "scale_offset" | "glc" | "sc0" | "th" => any & 1,
             "addr64" | "gds" => dice.one_in(4).into(),
-            "format" => any,
+            "format" => format(target, dice),
             _ => continue,
         };
         let varied = inst.with_value(&slot.name, value);
@@ -193,12 +198,12 @@ impl<D: Dice> Scene<'_, D> {
     }
 
     fn set_data(&mut self, inst: &Inst<'_>, contents: &Contents) {
-        if contents.0.is_some() {
+        if is_formatted(inst) && !self.dice.one_in(4) {
+            let kind = self.dice.bits() as u32;
+            self.set(inst, "data", |scene| four(|| component(kind, scene.dice)));
+        } else if contents.0.is_some() {
             for name in ["data", "data1"] {
-                let word = |scene: &mut Self| u128::from(contents.word(scene.dice));
-                self.set(inst, name, |scene| {
-                    (0..4).fold(0, |all, _| all << 32 | word(scene))
-                });
+                self.set(inst, name, |scene| four(|| contents.word(scene.dice)));
             }
         }
     }
@@ -208,7 +213,11 @@ impl<D: Dice> Scene<'_, D> {
             return;
         };
         let offset = inst.number("offset").unwrap_or(0) as u64;
-        let unit_of_alignment = self.dice.pick(&[16, 16, 8, 8, 8, 4, 4, 2, 1]);
+        let is_orderly = is_formatted(inst) && !self.dice.one_in(3);
+        let unit_of_alignment = match is_formatted(inst) {
+            true => 4,
+            false => self.dice.pick(&[16, 16, 8, 8, 8, 4, 4, 2, 1]),
+        };
         let near = |scene: &mut Self| u64::from(scene.dice.below(6) * unit_of_alignment);
         let in_share = |scene: &mut Self| {
             let last = (scene.lds_size - 16) & !15;
@@ -221,10 +230,12 @@ impl<D: Dice> Scene<'_, D> {
             self.set(inst, name, |s| in_share(s).wrapping_sub(offset).into());
         }
         self.set(inst, "soffset", |s| near(s).into());
-        self.set(inst, "resource", |s| resource(s.target, s.dice));
+        self.set(inst, "resource", |s| resource(s.target, is_orderly, s.dice));
         self.set(inst, "base", |s| match unit {
             Unit::Scratch => near(s).into(),
-            Unit::Scalar if registers(inst, "base").count() == 4 => resource(s.target, s.dice),
+            Unit::Scalar if registers(inst, "base").count() == 4 => {
+                resource(s.target, false, s.dice)
+            }
             Unit::Flat if s.dice.one_in(2) => SHARED_APERTURE.into(),
             _ => (pointer + near(s)).into(),
         });
@@ -274,6 +285,14 @@ fn registers(inst: &Inst<'_>, name: &str) -> impl Iterator<Item = Register> {
     let position = (inst.form.signature.iter()).position(|operand| operand.name == name);
     let argument = position.and_then(|position| inst.arguments().nth(position));
     argument.into_iter().flat_map(registers_of)
+}
+
+fn four(mut word: impl FnMut() -> u32) -> u128 {
+    (0..4).fold(0, |all, _| all << 32 | u128::from(word()))
+}
+
+fn is_formatted(inst: &Inst<'_>) -> bool {
+    inst.opcode().contains("_format_")
 }
 
 fn exchanges_lanes(inst: &Inst<'_>) -> bool {

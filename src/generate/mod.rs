@@ -17,4 +17,5 @@ pub use dice::Dice;
 pub use garble::garbled;
 pub use inputs::{Coverage, Inputs};
 pub use instruction::{Style, instruction};
+pub use memory::uses_memory;
 pub use program::{Program, boundary_programs, mixed_program, random_program};

@@ -63,7 +63,7 @@ pub fn random_program(
     for form in forms {
         let mut inst = instruction(semantics.isa(), form, Style::Runnable, dice)?;
         if memory::uses_memory(form) {
-            inst = memory::with_addressing(inst, dice);
+            inst = memory::with_addressing(semantics.isa().target(), inst, dice);
         }
         code.extend(inst.standalone(std::array::from_fn(|_| values::word(dice))));
         insts.extend(inst.halves());
