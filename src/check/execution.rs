@@ -10,6 +10,8 @@ use crate::symbolic::{Semantics, registers_of};
 
 /// Random code may branch to itself.
 pub(super) const MOST_STEPS: u64 = 64;
+/// An R600 program has loops that end.
+const MOST_PROGRAM_STEPS: u64 = 2048;
 const MOST_DIFFERENCES_SHOWN: usize = 4;
 
 pub fn compare_engines(
@@ -19,10 +21,15 @@ pub fn compare_engines(
     start: &Machine,
     choices: &Choices,
 ) -> Outcome {
+    let most_steps = if start.is_program {
+        MOST_PROGRAM_STEPS
+    } else {
+        MOST_STEPS
+    };
     let run = |engine: Engine| {
         let mut machine = start.clone();
         engine
-            .run(semantics, code, &mut machine, choices, MOST_STEPS)
+            .run(semantics, code, &mut machine, choices, most_steps)
             .map(|()| machine)
     };
     let expected = run(Engine::Spec);

@@ -65,7 +65,7 @@ impl Clause {
         }
     }
 
-    pub(super) fn instruction_size(self) -> usize {
+    pub fn instruction_size(self) -> usize {
         if self == Clause::Fetch {
             2 * WORD
         } else {
@@ -249,10 +249,8 @@ impl<'a> Walker<'a, '_> {
         inst: &Inst<'_>,
         previous: Option<&Inst<'_>>,
     ) -> Result<(), Violation<'static>> {
-        let clause = match inst.value("starts") {
-            Some(STARTS_ALU) => Clause::Alu,
-            Some(STARTS_FETCH) => Clause::Fetch,
-            _ => return Ok(()),
+        let Some(clause) = inst.started_clause() else {
+            return Ok(());
         };
         let number = |name| inst.value(name).unwrap_or(0) as usize;
         let address = number("address");
@@ -324,6 +322,17 @@ impl<'a> Walker<'a, '_> {
 
     fn blame(&mut self, at: usize, violation: Violation<'static>) {
         self.map.faults.entry(at * WORD).or_insert(violation);
+    }
+}
+
+impl Inst<'_> {
+    /// The kind of clause that a control flow instruction runs.
+    pub fn started_clause(&self) -> Option<Clause> {
+        match self.value("starts")? {
+            STARTS_ALU => Some(Clause::Alu),
+            STARTS_FETCH => Some(Clause::Fetch),
+            _ => None,
+        }
     }
 }
 

@@ -145,6 +145,11 @@ pub fn boundaries(ty: Type) -> Vec<u64> {
     (0..values.len()).map(packed).collect()
 }
 
+/// 64 bits of floats of this type, some of them near those in `previous`.
+pub fn next_values(ty: Type, previous: u64, dice: &mut impl Dice) -> u64 {
+    Layout::of(ty).after(previous, dice)
+}
+
 /// The float settings of the MODE register.
 pub fn mode(dice: &mut impl Dice) -> u32 {
     match dice.one_in(4) {

@@ -8,6 +8,7 @@ mod inputs;
 mod instruction;
 mod memory;
 mod program;
+mod r600;
 mod resource;
 mod text;
 mod tweak;

@@ -1,6 +1,6 @@
 //! Code with the states to run it from.
 
-use super::{Dice, Style, float, instruction, memory, values};
+use super::{Dice, Style, float, instruction, memory, r600, values};
 use crate::codec::{Argument, Form, Inst, Isa};
 use crate::state::{Choices, EXEC, M0, MODE, Machine, Register, VCC, Vector, Wave};
 use crate::symbolic::{Semantics, registers_of};
@@ -46,6 +46,9 @@ pub fn mixed_program(
     forms: &[&Form],
     dice: &mut impl Dice,
 ) -> Option<Program> {
+    if semantics.isa().is_r600() {
+        return r600::mixed_case(semantics.isa(), forms, dice);
+    }
     let waves = 1 + dice.below(3) as usize;
     let chosen = (0..=dice.below(5)).map(|_| dice.pick(forms));
     let chosen = Vec::from_iter(chosen.filter(|form| waves == 1 || !memory::uses_memory(form)));
@@ -59,6 +62,9 @@ pub fn random_program(
     waves: usize,
     dice: &mut impl Dice,
 ) -> Option<Program> {
+    if semantics.isa().is_r600() {
+        return r600::case(semantics.isa(), forms, dice);
+    }
     let (mut code, mut insts) = (Vec::new(), Vec::new());
     for form in forms {
         let mut inst = instruction(semantics.isa(), form, Style::Runnable, dice)?;
@@ -179,6 +185,9 @@ pub(super) fn few_lanes(wave_size: u32, dice: &mut impl Dice) -> u64 {
 
 /// Every combination of boundary values in the sources of one plain instruction.
 pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
+    if isa.is_r600() && !r600::stands_alone(form) {
+        return Vec::new();
+    }
     let wave_size = isa.target().wave_size;
     // Boundary values are no addresses.
     let plain = instruction(isa, form, Style::Plain, dice).filter(|_| !memory::uses_memory(form));

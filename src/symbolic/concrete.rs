@@ -2,17 +2,20 @@
 
 use super::Semantics;
 use super::inputs::Cell;
+use super::r600::Sequencer;
 use super::values::{ConcreteInputs, Evaluator, Memory};
 use crate::state::{Choices, Machine, Stop, Wave};
 use crate::term::Terms;
 
 /// How far a wave has come.
-#[derive(Clone, Copy, Default)]
-struct Progress {
+#[derive(Default)]
+struct Progress<'a> {
     steps: u64,
     /// How often it has arrived at the barrier, and how often it has waited there.
     arrivals: u64,
     waits: u64,
+    /// Only on R600.
+    sequencer: Option<Sequencer<'a>>,
 }
 
 struct Run<'a> {
@@ -69,10 +72,15 @@ impl Semantics<'_> {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Each wave runs in turn, until it ends or has to wait for the others.
     fn workgroup(&mut self, machine: &mut Machine) -> Result<(), Stop> {
-        let mut progress = vec![Progress::default(); machine.waves.len()];
+        let is_r600 = self.semantics.isa().is_r600();
+        let start = |_| Progress {
+            sequencer: is_r600.then(|| Sequencer::new(machine.is_program)),
+            ..Progress::default()
+        };
+        let mut progress = Vec::from_iter(machine.waves.iter().map(start));
         let length = self.code.len() as u64;
         let has_ended = |wave: &Wave| wave.halted || wave.pc >= length;
         loop {
@@ -101,7 +109,7 @@ impl Run<'_> {
         &mut self,
         machine: &mut Machine,
         index: usize,
-        progress: &mut Progress,
+        progress: &mut Progress<'a>,
     ) -> Result<(), Stop> {
         if progress.steps == self.max_steps {
             return Err(Stop::StepLimit);
@@ -115,7 +123,6 @@ impl Run<'_> {
             ..
         } = machine;
         let wave = &mut waves[index];
-        let bundle = self.semantics.fetch(self.code, wave.pc)?;
         let memory = Memory {
             global,
             lds,
@@ -124,9 +131,19 @@ impl Run<'_> {
         };
         let mut inputs = ConcreteInputs::new(self.evaluator, wave, memory, self.choices);
         let (terms, mut changes) = (&mut Terms::new(), Vec::new());
-        (self.semantics).step(&bundle, wave.pc, terms, &mut inputs, &mut changes)?;
+        let (semantics, place) = (self.semantics, (self.code, wave.pc));
+        let next_pc = match &mut progress.sequencer {
+            Some(sequencer) => {
+                sequencer.step(semantics, place, terms, &mut inputs, &mut changes)?
+            }
+            None => {
+                let bundle = semantics.fetch(self.code, wave.pc)?;
+                semantics.step(&bundle, wave.pc, terms, &mut inputs, &mut changes)?;
+                wave.pc + bundle.size as u64
+            }
+        };
         let values = inputs.settle(terms, changes.iter().map(|(_, term)| *term))?;
-        wave.pc += bundle.size as u64;
+        wave.pc = next_pc;
         for ((cell, _), value) in changes.iter().zip(values) {
             match *cell {
                 Cell::Scalar(index) => wave.scalars[usize::from(index)] = value as u32,

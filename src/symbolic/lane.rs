@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::inputs::{Access, Cell, Inputs, Obstacle};
+use super::r600::Sequencer;
 use super::{Memory, Semantics};
 use crate::state::{Choices, EXEC, FLOAT_MODE_BITS, MODE, Register, Stop, Wave};
 use crate::term::{Binary, Term, Terms};
@@ -146,6 +147,9 @@ impl<'a> LaneMachine<'a> {
 
     /// Runs all of `code`, which may not branch.
     pub fn run(&mut self, terms: &mut Terms, code: &[u8]) -> Result<(), Stop> {
+        if self.semantics.isa.is_r600() {
+            return self.run_r600(terms, code, false);
+        }
         let (semantics, mut pc, mut changes) = (self.semantics, 0, Vec::new());
         while pc < code.len() as u64 {
             let bundle = semantics.fetch(code, pc)?;
@@ -163,6 +167,34 @@ impl<'a> LaneMachine<'a> {
             pc += bundle.size as u64;
         }
         Ok(())
+    }
+
+    /// Bare ALU groups, or a program that only goes forward, on a path that no input changes.
+    pub fn run_r600(
+        &mut self,
+        terms: &mut Terms,
+        code: &[u8],
+        is_program: bool,
+    ) -> Result<(), Stop> {
+        let (semantics, mut sequencer, mut pc) = (self.semantics, Sequencer::new(is_program), 0);
+        // No instruction is shorter than 8 bytes.
+        for _ in 0..=code.len() / 8 {
+            if pc >= code.len() as u64 {
+                return Ok(());
+            }
+            let mut changes = Vec::new();
+            pc = sequencer.step(semantics, (code, pc), terms, self, &mut changes)?;
+            if changes.iter().any(|(cell, _)| *cell == Cell::Waits) {
+                break;
+            }
+            if changes.pop_if(|(cell, _)| *cell == Cell::Halt).is_some() {
+                pc = u64::MAX;
+            }
+            self.written.extend(changes);
+        }
+        Err(Stop::Unsupported(
+            "a proof cannot follow a loop or a barrier".into(),
+        ))
     }
 
     /// A state from which to replay the code, given the value of any term. Every lane gets the

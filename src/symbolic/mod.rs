@@ -11,6 +11,7 @@ mod inputs;
 mod lane;
 mod memory;
 mod operand;
+mod r600;
 mod refusal;
 mod step;
 mod values;
@@ -23,7 +24,7 @@ pub use lane::LaneMachine;
 pub use memory::Memory;
 pub use values::Evaluator;
 
-use crate::codec::{Argument, Bundle, DecodeError, Form, Isa, Operand};
+use crate::codec::{Argument, Bundle, Clause, DecodeError, Form, Isa, Operand};
 use crate::spec::{self, Fault, Meaning};
 use crate::state::{Register, Stop};
 use hooks::Hooks;
@@ -170,13 +171,19 @@ impl<'a> Semantics<'a> {
                 "a jump to {pc:#x}, which is not a multiple of 4"
             )));
         }
-        self.isa
-            .fetch(&code[pc as usize..])
-            .map_err(|error| match error {
-                DecodeError::Undecodable { .. } => {
-                    Stop::Unsupported(format!("at {pc:#x}: {error}"))
-                }
-                _ => Stop::Fault(format!("at {pc:#x}: {error}")),
-            })
+        let bundle = self.isa.fetch(&code[pc as usize..]);
+        bundle.map_err(|error| undecoded(error, pc))
+    }
+
+    fn fetch_in(&self, clause: Clause, code: &[u8], pc: u64) -> Result<Bundle<'a>, Stop> {
+        let bundle = self.isa.fetch_in(clause, &code[pc as usize..]);
+        bundle.map_err(|error| undecoded(error, pc))
+    }
+}
+
+fn undecoded(error: DecodeError<'_>, pc: u64) -> Stop {
+    match error {
+        DecodeError::Undecodable { .. } => Stop::Unsupported(format!("at {pc:#x}: {error}")),
+        _ => Stop::Fault(format!("at {pc:#x}: {error}")),
     }
 }
