@@ -55,7 +55,7 @@ impl Approximation {
             return first_nan(&[x]).unwrap_or(INVALID);
         }
         let rounding = Rounding::NearestEven;
-        let value = Arithmetic { rounding, ..float }.convert(reference);
+        let value = Arithmetic { rounding, ..float }.keeping_denormals().convert(reference);
         let format = float.format;
         let magnitude = format.encode(value.abs());
         let erring = magnitude.wrapping_add_signed(self.error);

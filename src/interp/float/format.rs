@@ -114,7 +114,7 @@ impl Format {
         ((self.encode(value) & self.infinity_bits()) >> self.fraction_bits) as i32
     }
 
-    /// Bits above the format's are ignored.
+    /// Bits above the format's are ignored. An 8-bit NaN has no sign or payload to keep.
     pub fn decode(self, bits: u64) -> f64 {
         if self == Format::F64 {
             return f64::from_bits(bits);
@@ -122,11 +122,12 @@ impl Format {
         let (is_negative, magnitude) = (bits & self.sign_bit() != 0, bits & (self.sign_bit() - 1));
         let fraction = magnitude & (self.normal_bits() - 1);
         let value = match self.specials {
+            Specials::Ieee if self.is_nan(bits) && self.bits() <= 8 => return INVALID,
             Specials::Ieee if magnitude >= self.infinity_bits() => {
                 f64::from_bits(f64::INFINITY.to_bits() | fraction << self.missing_bits())
             }
-            Specials::GreatestIsNan if magnitude == self.sign_bit() - 1 => INVALID,
-            Specials::NegativeZeroIsNan if magnitude == 0 && is_negative => INVALID,
+            Specials::GreatestIsNan if magnitude == self.sign_bit() - 1 => return INVALID,
+            Specials::NegativeZeroIsNan if magnitude == 0 && is_negative => return INVALID,
             _ => {
                 let (units, exponent) = match (magnitude >> self.fraction_bits) as i32 {
                     0 => (fraction, self.least_exponent()),

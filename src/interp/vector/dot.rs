@@ -133,9 +133,10 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
         None => [Format::of(ty).ok_or(Refusal::Signature)?; 2],
     };
     let is_cdna = op.since("gfx908");
+    let keeps_denormals = op.since("gfx12") && result == Format::F32;
     let float = move |format: Format| {
         let flushes = match format {
-            Format::F32 | Format::BF16 => true,
+            Format::F32 | Format::BF16 => !keeps_denormals,
             _ => is_cdna,
         };
         Arithmetic {
