@@ -172,6 +172,10 @@ impl<'a> Operation<'a> {
         self.context.choices.value(freedom, self.pc)
     }
 
+    pub fn indexing(&self) -> u32 {
+        self.context.indexing
+    }
+
     pub fn wave_size(&self) -> u32 {
         self.context.isa.target().wave_size
     }

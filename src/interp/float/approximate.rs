@@ -54,9 +54,11 @@ impl Approximation {
         if reference.is_nan() {
             return first_nan(&[x]).unwrap_or(INVALID);
         }
-        let rounding = Rounding::NearestEven;
-        let value = Arithmetic { rounding, ..float }.keeping_denormals().convert(reference);
         let format = float.format;
+        let value = Arithmetic::nearest(format).convert(reference);
+        if value.is_infinite() && reference.is_finite() && float.saturates {
+            return format.greatest().copysign(value);
+        }
         let magnitude = format.encode(value.abs());
         let erring = magnitude.wrapping_add_signed(self.error);
         let numbers = 1..format.infinity_bits();

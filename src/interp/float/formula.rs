@@ -41,6 +41,8 @@ pub struct Finish {
     pub clamps: bool,
     /// GFX12 drops MODE's IEEE and DX10_CLAMP bits.
     is_gfx12: bool,
+    /// GFX9 adds FP16_OVFL.
+    can_saturate: bool,
 }
 
 /// An opcode's name without its unit and its types: `frexp_exp` for `v_frexp_exp_i32_f32`.
@@ -72,6 +74,7 @@ impl Formula {
         if is_pair {
             finish.power = 0;
         }
+        finish.clamps &= !entry.ignores_clamp;
         if entry.has_exact_nans {
             finish.nan_bits = 0;
         }
@@ -204,14 +207,18 @@ impl Finish {
             },
             clamps: op.claim("clamp"),
             is_gfx12: op.since("gfx12"),
+            can_saturate: op.since("gfx9"),
         }
     }
 
     /// As MODE has it on this target.
     pub fn arithmetic(self, format: Format, mode: u32) -> Arithmetic {
         let float = Arithmetic::in_mode(format, mode);
-        let is_ieee = float.is_ieee || self.is_gfx12;
-        Arithmetic { is_ieee, ..float }
+        Arithmetic {
+            is_ieee: float.is_ieee || self.is_gfx12,
+            saturates: float.saturates && self.can_saturate,
+            ..float
+        }
     }
 
     /// Before GFX12, `omod` acts only outside IEEE mode, and where denormal results are flushed.

@@ -14,6 +14,8 @@ mod format;
 mod formula;
 mod opcodes;
 pub mod small;
+#[cfg(test)]
+mod tests;
 
 pub use approximate::Approximation;
 pub use arithmetic::Arithmetic;

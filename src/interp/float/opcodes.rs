@@ -17,6 +17,8 @@ pub struct Entry {
     pub rounding: Option<Rounding>,
     /// The manuals say which NaN it gives.
     pub has_exact_nans: bool,
+    /// CDNA5 §7.2.3.1 lists these.
+    pub ignores_clamp: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +69,8 @@ fn arithmetic(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry> {
         "ceil" => integral(Rounding::Up),
         "floor" => integral(Rounding::Down),
         "rndne" => integral(Rounding::NearestEven),
+        // LLVM's `hasFractBug`.
+        "fract" if !op.since("gfx7") => new(|f, [a, ..]| f.subtract(a, a.floor())),
         "fract" => new(|f, [a, ..]| fraction(f, a)),
         "ldexp" => new(|f, [a, power, ..]| f.scale(a, power as i32)),
         // CLRX's notes on GFX6, where LLVM works around the same.
@@ -137,8 +141,10 @@ fn conversion(op: &Operation<'_>, stem: &str) -> Option<Entry> {
             u32::from_le_bytes(bytes).into()
         }),
         "cvt" | "cvt_pk" if !result.is_float() => new(|_, [a, ..]| a),
+        // LLVM uses it in place of a shift.
+        "cvt" if op.name.ends_with("f32_bf16") => convert().with(Denormals::Kept),
         "cvt" => convert(),
-        "cvt_pk" => convert().rounding(Rounding::NearestEven),
+        "cvt_pk" => convert().rounding(Rounding::NearestEven).ignoring_clamp(),
         "cvt_pkrtz" | "cvt_pk_rtz" => convert().rounding(Rounding::TowardZero),
         "pack" => new(|f, [a, ..]| f.copy(a))
             .with(Denormals::KeptInResult)
@@ -154,7 +160,8 @@ fn conversion(op: &Operation<'_>, stem: &str) -> Option<Entry> {
     })
 }
 
-/// In place of an infinity, `clamp` gives the greatest number and `legacy` gives zero.
+/// In place of an infinity, `clamp` gives the greatest number and `legacy` gives zero, which is
+/// +0 for either zero (Southern Islands §11.8).
 fn approximation(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry> {
     let (name, limit) = match stem.rsplit_once('_') {
         Some((name, "clamp")) => (name, format.greatest()),
@@ -165,10 +172,12 @@ fn approximation(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry
     let error = op.choice("approximation") as i64;
     let approximation = Approximation::named(name, format, error, op.since("gfx9"))?;
     let entry = new(move |f, [a, ..]| match approximation.of(f, a) {
+        _ if a == 0.0 && limit == 0.0 => 0.0,
         value if value.is_infinite() => limit.copysign(value),
         value => value,
     });
     Some(match name {
+        _ if format == Format::BF16 => entry.ignoring_clamp(),
         "sin" | "tanh" => entry,
         _ => entry.with(Denormals::FlushedIn(Format::F32)),
     })
@@ -231,6 +240,7 @@ fn new(function: impl Fn(Arithmetic, [f64; 4]) -> f64 + 'static) -> Entry {
         flushes_for_itself: false,
         rounding: None,
         has_exact_nans: false,
+        ignores_clamp: false,
     }
 }
 
@@ -247,6 +257,13 @@ impl Entry {
     fn flushing_for_itself(self) -> Entry {
         Entry {
             flushes_for_itself: true,
+            ..self
+        }
+    }
+
+    fn ignoring_clamp(self) -> Entry {
+        Entry {
+            ignores_clamp: true,
             ..self
         }
     }
@@ -268,9 +285,10 @@ fn legacy_product(float: Arithmetic, a: f64, b: f64) -> f64 {
     }
 }
 
+/// The formula from RDNA3 on gives `c` itself. RDNA2 and LLVM add +0, which changes a -0.
 fn legacy_fused(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
     if a == 0.0 || b == 0.0 {
-        float.convert(c)
+        float.add(0.0, c)
     } else {
         float.fused(a, b, c)
     }

@@ -132,12 +132,12 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
         }),
         None => [Format::of(ty).ok_or(Refusal::Signature)?; 2],
     };
-    let is_cdna = op.since("gfx908");
+    let flushes_factors = op.since("gfx90a");
     let keeps_denormals = op.since("gfx12") && result == Format::F32;
     let float = move |format: Format| {
         let flushes = match format {
             Format::F32 | Format::BF16 => !keeps_denormals,
-            _ => is_cdna,
+            _ => flushes_factors,
         };
         Arithmetic {
             flushes_sources: flushes,
@@ -146,6 +146,8 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
         }
     };
     let selections @ [low, high] = Selection::claim(op, true);
+    // Beside 8-bit floats, `neg_hi` on the addend is `abs`.
+    let takes_abs = high.negates(2) && ty.element_bits == 8;
     // The other entries of `op_sel` are ignored.
     op.claim_field("op_sel_rest");
     let is_on_a_grid = op.since("gfx11") && !op.since("gfx12") && result == Format::F32;
@@ -161,7 +163,7 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
         let pair = |index| [0, 1].map(|source| factor(source, index % ty.elements));
         let pairs @ [first, second, ..] = [0, 1, 2, 3].map(pair);
         let start = float(result).read(lane.word(2).into());
-        let start = if high.negates(2) { start.abs() } else { start };
+        let start = if takes_abs { start.abs() } else { start };
         let start = if low.negates(2) { -start } else { start };
         lane.result.set(if is_on_a_grid {
             result.encode(dot::on_a_grid(formats[0], [first, second], start))

@@ -24,6 +24,8 @@ mod parts;
 mod relative;
 mod shortcut;
 mod small_float;
+#[cfg(test)]
+mod tests;
 
 use std::hint::black_box;
 use std::marker::PhantomData;
@@ -55,6 +57,7 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
     if op.name.starts_with("v_s_") {
         return scalar::float::translate(op);
     }
+    relative::apply_indexing(op);
     // The first two decide for themselves where their operands are.
     op.in_one_of(&[relative::translate, packed::mixed, |op| {
         op.on_whole_operands(|op| op.in_one_of(&FAMILIES))

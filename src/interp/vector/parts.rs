@@ -179,6 +179,7 @@ impl<'a> Operation<'a> {
     fn isolate_source(&mut self, index: usize, is_sdwa: bool) -> Translated {
         let selector = ["src0_sel", "src1_sel"].get(index).filter(|_| is_sdwa);
         let selector = selector.and_then(|name| self.claim_field(name));
+        let abs_is_neg_hi = self.name == "v_dot2c_f32_bf16" && self.since("gfx950");
         let (ty, input) = (self.input_types.get(index), &mut self.inputs[index]);
         let signs = match (ty.map(|ty| ty.element_bits), input.bits) {
             (_, 16) => 0x8000,
@@ -190,10 +191,13 @@ impl<'a> Operation<'a> {
             None if take(&mut input.high) => Part::nth(1, 16),
             None => Part::WHOLE,
         };
-        let reading = Reading {
-            is_signed: take(&mut input.sext),
-            ..Reading::of(part).with_signs(signs, take(&mut input.abs), take(&mut input.neg))
-        };
+        let (abs, neg) = (take(&mut input.abs), take(&mut input.neg));
+        let mut reading = Reading::of(part).with_signs(signs, abs, neg);
+        reading.is_signed = take(&mut input.sext);
+        // CDNA4 §12.7.
+        if abs_is_neg_hi {
+            (reading.cleared, reading.flipped) = (0, u32::from(abs) << 31 | u32::from(neg) << 15);
+        }
         self.reread(index, reading)?;
         let input = &mut self.inputs[index];
         if input.bits == 16 {

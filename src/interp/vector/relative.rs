@@ -1,13 +1,14 @@
 //! Vector registers that are picked at run time. A source that is out of range is v0, and such a
 //! destination is not written. Vega §6.6, RDNA3 §7.8, CDNA5 §3.3.2.
 //!
-//! The register is copied to a temporary one, and back if it is a destination, around a plain move.
+//! For `v_movrel`, the register is copied to a temporary one, and back if it is a destination, around
+//! a plain move. Under a mode that moves every operand, the code is decoded again for that mode.
 
 use std::convert::identity;
 use std::rc::Rc;
 
 use super::bits;
-use crate::codec::Operand;
+use crate::codec::{Argument, Operand};
 use crate::interp::frame::{Frame, Row};
 use crate::interp::operation::{Operation, Refusal, Translated};
 use crate::state::M0;
@@ -67,6 +68,50 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         }
     });
     Ok(())
+}
+
+/// Moves each VGPR as `s_set_gpr_idx_on` or `s_set_vgpr_msb` has asked.
+pub fn apply_indexing(op: &mut Operation<'_>) {
+    let indexing = op.indexing();
+    if indexing == 0 {
+        return;
+    }
+    let [first, second, third, result] = if op.since("gfx1250") {
+        [14, 16, 18, 12].map(|field| (indexing >> field & 3) << 8)
+    } else {
+        [8, 9, 10, 11].map(|flag| (indexing >> flag & 1) * (indexing & 0xff))
+    };
+    let count = register_count(op).into();
+    let shift = |argument: &mut Argument<'_>, offset: u32, out_of_range| {
+        if let Operand::Vector(register @ ..256) = argument.operand {
+            let moved = u32::from(register) + offset;
+            let fits = moved + argument.bits.div_ceil(32) <= count;
+            argument.operand = if fits {
+                Operand::Vector(moved as u16)
+            } else {
+                out_of_range
+            };
+        }
+    };
+    let parameters = op
+        .inst
+        .form
+        .signature
+        .iter()
+        .filter(|parameter| !parameter.is_output);
+    for ((input, parameter), own) in op
+        .inputs
+        .iter_mut()
+        .zip(parameters)
+        .zip([first, second, third, 0])
+    {
+        let offset = if parameter.name == "old" { result } else { own };
+        shift(input, offset, Operand::Vector(0));
+    }
+    // A second VGPR is the first source, which a swap writes.
+    for (output, offset) in op.outputs.iter_mut().zip([result, first]) {
+        shift(output, offset, Operand::Null);
+    }
 }
 
 impl Indexed {
