@@ -56,13 +56,13 @@ fn arithmetic(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry> {
             new(|f, [a, b, c, _]| legacy_fused(f, a, b, c)).with(flushed)
         }
         "mad_legacy" | "mac_legacy" if !is_f16 => {
-            new(|f, [a, b, c, _]| add_to_product(f, legacy_product(f, a, b), c)).with(flushed)
+            new(|f, [a, b, c, _]| legacy_multiply_add(f, a, b, c)).with(flushed)
         }
         "fma" | "fmac" | "fmaak" | "fmamk" | "fma_legacy" => {
             new(|f, [a, b, c, _]| f.fused(a, b, c))
         }
         "mad" | "mac" | "madak" | "madmk" | "mad_legacy" => {
-            new(|f, [a, b, c, _]| add_to_product(f, f.multiply(a, b), c)).with(flushed)
+            new(|f, [a, b, c, _]| multiply_add(f, a, b, c)).with(flushed)
         }
 
         "trunc" => integral(Rounding::TowardZero),
@@ -303,8 +303,13 @@ fn lit_product(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
     }
 }
 
-fn add_to_product(float: Arithmetic, product: f64, addend: f64) -> f64 {
-    float.add(float.format.flushed(product), addend)
+/// The product is rounded, and flushed, before it is added.
+fn multiply_add(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
+    first_nan(&[a, b, c]).unwrap_or_else(|| float.add(float.multiply(a, b), c))
+}
+
+fn legacy_multiply_add(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
+    float.add(legacy_product(float, a, b), c)
 }
 
 fn integral(rounding: Rounding) -> Entry {

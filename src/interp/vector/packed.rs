@@ -126,7 +126,6 @@ fn move_words(op: &mut Operation<'_>) -> Translated {
 /// A multiply-add in f32. `op_sel_hi` says which sources are 16-bit floats, and `op_sel` where.
 pub fn mixed(op: &mut Operation<'_>) -> Translated {
     let (stem, kind) = op.name[2..].split_once("_mix").ok_or(Refusal::Opcode)?;
-    op.inputs.truncate(3);
     let [upper, is_narrow] = Selection::claim(op, false);
     for (index, (input, ty)) in op.inputs.iter_mut().zip(&mut op.input_types).enumerate() {
         *ty = match is_narrow.half(index) {
@@ -139,8 +138,7 @@ pub fn mixed(op: &mut Operation<'_>) -> Translated {
     let Some(narrow @ (Format::F16 | Format::BF16)) = op.result_type.and_then(Format::of) else {
         return op.on_whole_operands(|op| float::by_stem(op, stem));
     };
-    (op.outputs[0].bits, op.outputs[0].high) = (16, kind.starts_with("hi"));
-    op.result_type = op.result_type.map(|ty| Type::scalar(ty.kind, 16));
+    op.outputs[0].high = kind.starts_with("hi");
     op.on_whole_operands(|op| {
         if stem == "fma" && op.takes_freedom("mix_rounding") {
             return float::by_stem(op, stem);
