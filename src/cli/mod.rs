@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod code_objects;
 mod corpus;
 mod coverage;
 mod diff;
@@ -55,7 +56,7 @@ enum Command {
     Asm(asm::Arguments),
     /// Disassemble bytes
     Disasm(disasm::Arguments),
-    /// Run execution vectors
+    /// Run a kernel of a code object, or execution vectors
     Run(run::Arguments),
     /// Show an opcode's or an instruction's bit fields, operands, semantics and SMT-LIB
     Explain(explain::Arguments),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use object::{
-    File, FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolFlags, SymbolKind,
+    File, FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, Symbol, SymbolFlags, SymbolKind,
 };
 
 use super::processor::processor_name;
@@ -21,6 +21,8 @@ pub struct CodeObject<'d> {
     pub label: &'d str,
     /// Together they cover the executable sections.
     pub regions: Vec<Region<'d>>,
+    /// The whole ELF file.
+    pub(super) bytes: &'d [u8],
 }
 
 pub struct Region<'d> {
@@ -53,8 +55,12 @@ pub fn is_for_amdgpu(elf: &[u8]) -> bool {
     elf.get(18..20) == Some(&EM_AMDGPU)
 }
 
+pub fn has_kernel_header(symbol: &Symbol<'_, '_>) -> bool {
+    matches!(symbol.flags(), SymbolFlags::Elf { st_info, .. } if st_info.0 & 15 == STT_AMDGPU_HSA_KERNEL)
+}
+
 impl<'d> CodeObject<'d> {
-    pub fn read(elf: &File<'d>, label: &'d str) -> Result<CodeObject<'d>> {
+    pub fn read(elf: &File<'d>, bytes: &'d [u8], label: &'d str) -> Result<CodeObject<'d>> {
         let mut marks: BTreeMap<(usize, u64), Mark<'d>> = BTreeMap::new();
         for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
             let (Some(section), name) = (symbol.section_index(), symbol.name()?) else {
@@ -66,11 +72,9 @@ impl<'d> CodeObject<'d> {
             let mark = marks.entry((section.0, symbol.address())).or_default();
             mark.name.get_or_insert(name);
             let size = usize::try_from(symbol.size())?;
-            match (symbol.kind(), symbol.flags()) {
-                (SymbolKind::Data, _) => mark.data = mark.data.max(size),
-                (_, SymbolFlags::Elf { st_info, .. })
-                    if st_info.0 & 15 == STT_AMDGPU_HSA_KERNEL =>
-                {
+            match symbol.kind() {
+                SymbolKind::Data => mark.data = mark.data.max(size),
+                _ if has_kernel_header(&symbol) => {
                     (mark.data, mark.function) = (KERNEL_HEADER_SIZE, size);
                 }
                 _ => mark.function = mark.function.max(size),
@@ -99,6 +103,7 @@ impl<'d> CodeObject<'d> {
             processor,
             label,
             regions,
+            bytes,
         })
     }
 }

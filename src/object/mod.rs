@@ -1,7 +1,14 @@
-//! Code objects: alone, in offload bundles, and inside the host's programs and libraries.
+//! Code objects: alone, in offload bundles, and inside the host's programs and libraries. And
+//! the state that one of their kernels starts in.
 
 mod bundle;
 mod code;
+mod descriptor;
+mod hardware;
+mod image;
+mod kernel;
+mod launch;
+mod metadata;
 mod processor;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +16,9 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 
 pub use code::{CodeObject, Content, Region};
+pub use hardware::Hardware;
+pub use kernel::Kernel;
+pub use launch::{Argument, Grid, Launch};
 
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const DEEPEST: u32 = 8;
@@ -55,7 +65,7 @@ impl Search<'_> {
         const DAMAGED: &str = "the ELF file is damaged or cut off";
         let elf = object::File::parse(bytes).context(DAMAGED)?;
         if code::is_for_amdgpu(bytes) {
-            return (self.visit)(CodeObject::read(&elf, label).context(DAMAGED)?);
+            return (self.visit)(CodeObject::read(&elf, bytes, label).context(DAMAGED)?);
         }
         for section in elf.sections() {
             let contents = section.data().context(DAMAGED)?;

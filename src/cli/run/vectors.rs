@@ -1,4 +1,4 @@
-//! `wavecheck run`
+//! `wavecheck run --vectors`
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
@@ -8,25 +8,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
-use super::options::Global;
-use super::{Output, Status, warn_if_z3_is_unsupported};
-use crate::check::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
+use crate::cli::options::Global;
+use crate::cli::{Output, Status, warn_if_z3_is_unsupported};
+use crate::check::{Engine, VectorVerdict, run_vector};
 use crate::codec::Isa;
 use crate::input;
 use crate::state::Vector;
 use crate::symbolic::Semantics;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Execution vectors, as JSON Lines
-    #[arg(long, value_name = "FILE", required = true, num_args = 0.., default_missing_value = "-")]
-    vectors: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t = Engine::Interp)]
-    engine: Engine,
-    /// Fail a vector once a wave has run this many instructions; 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_STEPS)]
-    max_steps: u64,
-}
 
 #[derive(Default, Serialize)]
 struct Totals {
@@ -38,12 +26,12 @@ struct Totals {
     unsupported: usize,
 }
 
-pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
-    if arguments.engine == Engine::Smt {
+pub fn run(paths: &[PathBuf], engine: Engine, max_steps: u64, global: &Global, output: &mut Output) -> Result<Status> {
+    if engine == Engine::Smt {
         warn_if_z3_is_unsupported();
     }
     let mut vectors = Vec::new();
-    for path in &arguments.vectors {
+    for path in paths {
         vectors.extend(read_vectors(path)?);
     }
     let spec = global.spec()?;
@@ -69,13 +57,8 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         );
     }
 
-    let max_steps = if arguments.max_steps == 0 {
-        u64::MAX
-    } else {
-        arguments.max_steps
-    };
     let verdict = |vector: &Vector| match &semantics[&(&vector.target, &vector.wave)] {
-        Ok(semantics) => run_vector(semantics, arguments.engine, vector, max_steps),
+        Ok(semantics) => run_vector(semantics, engine, vector, max_steps),
         Err(reason) => VectorVerdict::Unsupported((*reason).clone()),
     };
     let verdicts: Vec<VectorVerdict> = vectors.par_iter().map(verdict).collect();
