@@ -30,7 +30,7 @@ fn disasm(arguments: &[&str], file: &[u8]) -> Outcome {
     wavecheck(&[&["disasm", "--json"], arguments].concat(), file)
 }
 
-fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut bytes = b"__CLANG_OFFLOAD_BUNDLE__".to_vec();
     bytes.extend((entries.len() as u64).to_le_bytes());
     let mut offset = 4096;
@@ -46,7 +46,7 @@ fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
     bytes
 }
 
-fn compressed(bundle: &[u8], method: u8) -> Vec<u8> {
+pub fn compressed(bundle: &[u8], method: u8) -> Vec<u8> {
     let packed = if method == 0 {
         let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
         zlib.write_all(bundle).unwrap();

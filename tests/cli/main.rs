@@ -9,6 +9,7 @@ mod corpus;
 mod differential;
 mod explain;
 mod hex_input;
+mod kernels;
 mod llvm;
 mod oracles;
 mod program;

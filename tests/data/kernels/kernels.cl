@@ -89,6 +89,7 @@ kernel void scan(global const uint *in, global uint *out, uint n, local uint *su
 // An insertion sort, so that each lane has its own indexes and its own number of rounds.
 KERNEL(private_array) {
   uint id = ID(x), sorted[12];
+#pragma nounroll
   for (int i = 0; i < 12; i++) {
     uint value = in[12 * id + i];
     int at = i;
