@@ -41,4 +41,3 @@ pub fn choose<'h>(held: &'h [String], isa: &Isa, mcpu: &str) -> Result<Vec<&'h S
 pub fn processor_of(id: &str) -> &str {
     id.split(':').next().unwrap_or_default()
 }
-

@@ -50,6 +50,9 @@ pub fn run(
 
 /// Whether the form runs when its operands are plain and its modifiers have their defaults.
 pub fn supports(isa: &Isa, form: &Form) -> bool {
+    if isa.is_r600() {
+        return r600::supports(form);
+    }
     let context = Context {
         isa,
         choices: &Choices::default(),

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::frame::{Content, Layout, Row};
 use super::simd::{Level, Step};
-use super::{r600, scalar, vector};
+use super::{scalar, vector};
 use crate::codec::{Argument, Inst, Isa, Operand, Type};
 use crate::state::{Choices, EXEC, MODE, Stop};
 
@@ -110,7 +110,6 @@ pub fn translate(
             Stop::Unsupported(format!("{mnemonic}: the interpreter lacks {refusal}"))
         })?;
     }
-    // In order, since the fifth slot wins over another with its destination (Evergreen §4.9.2).
     for (from, to) in translation.held.drain(..) {
         let commit = |half| vector::copy(context.level, from, to, half);
         translation.steps.extend((0..layout.halves).map(commit));
@@ -123,7 +122,7 @@ impl<'a> Operation<'a> {
         match self.name.split_at_checked(2) {
             Some(("s_", _)) => self.in_one_of(&scalar::FAMILIES),
             Some(("v_", _)) => vector::translate(&mut self),
-            _ => r600::translate(&mut self),
+            _ => Err(Refusal::Opcode),
         }?;
         if let Some(modifier) = self.unclaimed_modifier() {
             return Err(Refusal::Modifier(modifier.into()));

@@ -8,6 +8,7 @@ use super::cohort::{run_cohort, run_cohorts, sort_running};
 use super::frame::{Failure, Frame, Status};
 use super::operation::Context;
 use super::program::Program;
+use super::r600;
 use super::simd::Level;
 use super::trace::{Snapshot, Traced};
 use super::workgroup::Workgroup;
@@ -29,6 +30,8 @@ pub struct Settings {
 /// It keeps the code that it has decoded from one run to the next.
 pub struct Runner<'a> {
     pub(super) program: Program<'a>,
+    /// If there is one, it does all the work.
+    r600: Option<r600::Runner<'a>>,
 }
 
 #[derive(Debug)]
@@ -71,7 +74,9 @@ impl<'a> Runner<'a> {
             indexing: 0,
         };
         let program = Program::new(context, code, base, settings);
-        Runner { program }
+        let r600 =
+            (isa.is_r600()).then(|| r600::Runner::new(isa, code, choices, settings.max_steps));
+        Runner { program, r600 }
     }
 
     pub fn run_machine(&mut self, machine: &mut Machine) -> Result<(), Stop> {
@@ -80,12 +85,18 @@ impl<'a> Runner<'a> {
             lds: &mut machine.lds,
             gds: &mut machine.gds,
         };
-        let result = self.run(&mut [group], &machine.global);
+        let result = match &mut self.r600 {
+            Some(r600) => r600.run(&mut [group], &machine.global, machine.is_program, None),
+            None => self.run(&mut [group], &machine.global),
+        };
         result.map(drop).map_err(|stopped| stopped.stop)
     }
 
     /// Runs each wave until it halts or leaves the code. Gives the steps that all took together.
     pub fn run(&mut self, groups: &mut [Workgroup<'_>], global: &Global) -> Result<u64, Stopped> {
+        if let Some(r600) = &mut self.r600 {
+            return r600.run(groups, global, true, None);
+        }
         self.schedule(groups, global, false, |program, frames| {
             run_cohorts(program, frames, STEPS_IN_TURN)
         })
@@ -98,6 +109,9 @@ impl<'a> Runner<'a> {
         global: &Global,
         observe: &mut dyn FnMut(&Traced),
     ) -> Result<u64, Stopped> {
+        if let Some(r600) = &mut self.r600 {
+            return r600.run(groups, global, true, Some(observe));
+        }
         self.program.decode_bundles_singly();
         self.schedule(groups, global, true, |program, frames| {
             frames.sort_unstable_by_key(Frame::identity);

@@ -142,8 +142,7 @@ fn what_is_not_modelled_is_named() {
             "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
             "the modifier `tfe`",
         ),
-        ("cypress", "MOV * T0.X, -T1.X,", "the modifier `neg0`"),
-        ("cypress", "MOV * T0.X, PV.X,", "PV.X as an operand"),
+        ("cypress", "MOV * T0.X, TIME_LO,", "TIME_LO as an operand"),
     ] {
         let Stop::Unsupported(reason) = stop(mcpu, text) else {
             panic!("{text} is not unsupported");

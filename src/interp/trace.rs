@@ -1,8 +1,6 @@
 //! What one instruction changed. It is found by comparing a wave before and after, so that a run
 //! with no trace pays nothing.
 
-use std::fmt;
-
 use super::frame::{Frame, Lanes};
 use super::program::Program;
 use crate::state::{Register, Space};
@@ -88,10 +86,10 @@ fn values(row: &[Lanes]) -> impl Iterator<Item = u32> {
     row.iter().flat_map(|half| half.0)
 }
 
-impl fmt::Display for Change {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Change {
+    pub fn text(&self, is_r600: bool) -> String {
         match self {
-            Change::Scalar(register, value) => write!(out, "{register} = {value:#x}"),
+            Change::Scalar(register, value) => format!("{register} = {value:#x}"),
             Change::Vector(register, lanes) => {
                 let runs = lanes.chunk_by(|a, b| (a.0 + 1, a.1) == *b);
                 let runs = runs.map(|run| match run {
@@ -99,10 +97,10 @@ impl fmt::Display for Change {
                     _ => format!("{}: {:#x}", run[0].0, run[0].1),
                 });
                 let runs: Vec<_> = runs.collect();
-                write!(out, "{register} = [{}]", runs.join(", "))
+                format!("{} = [{}]", register.name(is_r600), runs.join(", "))
             }
             Change::Memory(space, address, bytes) => {
-                write!(out, "{space}[{address:#x}] = {}", hex::encode(bytes))
+                format!("{space}[{address:#x}] = {}", hex::encode(bytes))
             }
         }
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use object::{
-    File, FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, Symbol, SymbolFlags, SymbolKind,
+    File, FileFlags, Object, ObjectSection, ObjectSymbol, SectionKind, Symbol, SymbolFlags,
+    SymbolKind,
 };
 
 use super::processor::processor_name;

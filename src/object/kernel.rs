@@ -1,7 +1,6 @@
 //! Finds the kernels of a code object, and loads one.
 
 use anyhow::{Context, Result, bail};
-use object::elf::ELFOSABI_AMDGPU_HSA;
 use object::{File, FileFlags, Object, ObjectSection, ObjectSymbol, Symbol, SymbolKind};
 
 use super::code::{CodeObject, has_kernel_header};
@@ -10,6 +9,7 @@ use super::hardware::Hardware;
 use super::image::Image;
 use super::metadata::{self, Metadata};
 
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
 /// An address here, less this, is the one in a listing of a linked object.
 const IMAGE_BASE: u64 = 1 << 32;
 /// Where the hardware preloads arguments, it skips the code that would load them.
@@ -81,7 +81,7 @@ impl CodeObject<'_> {
             metadata: metadata.find(|kernel| symbol.name() == Ok(&kernel.symbol)),
             is_for_hsa: matches!(
                 elf.flags(),
-                FileFlags::Elf { os_abi, .. } if os_abi == ELFOSABI_AMDGPU_HSA
+                FileFlags::Elf { os_abi, .. } if os_abi.0 == ELFOSABI_AMDGPU_HSA
             ),
         }))
     }

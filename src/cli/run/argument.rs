@@ -37,8 +37,14 @@ impl FromStr for Given {
                 let (size, contents) = (size_in(size, 64)?, Vec::new());
                 (Source::Ready(Argument::Buffer { size, contents }), Some(to))
             }
-            ["local", size] => (Source::Ready(Argument::Local(size_in(size, 32)? as u32)), None),
-            ["u32", value] => (Source::Ready(Argument::Word(integer(value, 32)? as u32)), None),
+            ["local", size] => (
+                Source::Ready(Argument::Local(size_in(size, 32)? as u32)),
+                None,
+            ),
+            ["u32", value] => (
+                Source::Ready(Argument::Word(integer(value, 32)? as u32)),
+                None,
+            ),
             ["u64", value] => (bytes(&integer(value, 64)?.to_le_bytes()), None),
             ["f32", value] => (bytes(&value.parse::<f32>()?.to_le_bytes()), None),
             ["f64", value] => (bytes(&value.parse::<f64>()?.to_le_bytes()), None),
@@ -110,7 +116,10 @@ fn integer(text: &str, bits: u32) -> Result<u64> {
     match text.strip_prefix('-') {
         Some(magnitude) => {
             let magnitude = size_in(magnitude, bits)?;
-            ensure!(magnitude <= 1 << (bits - 1), "{text} does not fit in {bits} bits");
+            ensure!(
+                magnitude <= 1 << (bits - 1),
+                "{text} does not fit in {bits} bits"
+            );
             Ok(magnitude.wrapping_neg())
         }
         None => size_in(text, bits),

@@ -76,13 +76,14 @@ pub fn run(
     let result = match arguments.trace {
         true => dispatch.trace(&mut |workgroup, traced| {
             if printed.is_ok() {
-                printed = print_step(grid.workgroup_id(workgroup), traced, output);
+                printed = print_step(&isa, grid.workgroup_id(workgroup), traced, output);
             }
         }),
         false => dispatch.run(),
     };
     let (target, workgroups) = (isa.target(), grid.workgroup_count());
-    let mut summary = json!({ "kernel": name, "target": target.processor, "workgroups": workgroups });
+    let mut summary =
+        json!({ "kernel": name, "target": target.processor.as_str(), "workgroups": workgroups });
     let status = match result {
         Ok(steps) => {
             write_results(given, launch, output)?;
@@ -108,7 +109,11 @@ fn load(file: &[u8], name: &str, mcpu: Option<&str>, global: &Global) -> Result<
     let spec = global.spec()?;
     let targets = targets_with(file, name)?;
     let chosen = match mcpu {
-        Some(mcpu) => choose(&targets, &Isa::new(spec.clone(), spec.target(mcpu, "")?)?, mcpu)?[0],
+        Some(mcpu) => choose(
+            &targets,
+            &Isa::new(spec.clone(), spec.target(mcpu, "")?)?,
+            mcpu,
+        )?[0],
         None => {
             let is_alike = |id: &String| processor_of(id) == processor_of(&targets[0]);
             ensure!(
@@ -173,9 +178,18 @@ fn write_results(given: &[Given], launch: &Launch, output: &mut Output) -> Resul
     Ok(())
 }
 
-fn print_step(workgroup: [u32; 3], traced: &Traced, output: &mut Output) -> std::io::Result<()> {
+fn print_step(
+    isa: &Isa,
+    workgroup: [u32; 3],
+    traced: &Traced,
+    output: &mut Output,
+) -> std::io::Result<()> {
     let Traced { wave, pc, text, .. } = traced;
-    let changes: Vec<String> = traced.changes.iter().map(ToString::to_string).collect();
+    let changes: Vec<String> = traced
+        .changes
+        .iter()
+        .map(|change| change.text(isa.is_r600()))
+        .collect();
     if output.is_json {
         return output.record(json!({
             "workgroup": workgroup, "wave": wave, "pc": pc, "text": text, "changes": changes,

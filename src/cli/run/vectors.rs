@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::check::{Engine, VectorVerdict, run_vector};
 use crate::cli::options::Global;
 use crate::cli::{Output, Status, warn_if_z3_is_unsupported};
-use crate::check::{Engine, VectorVerdict, run_vector};
 use crate::codec::Isa;
 use crate::input;
 use crate::state::Vector;
@@ -26,7 +26,13 @@ struct Totals {
     unsupported: usize,
 }
 
-pub fn run(paths: &[PathBuf], engine: Engine, max_steps: u64, global: &Global, output: &mut Output) -> Result<Status> {
+pub fn run(
+    paths: &[PathBuf],
+    engine: Engine,
+    max_steps: u64,
+    global: &Global,
+    output: &mut Output,
+) -> Result<Status> {
     if engine == Engine::Smt {
         warn_if_z3_is_unsupported();
     }

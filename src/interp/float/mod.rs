@@ -22,6 +22,7 @@ pub use arithmetic::Arithmetic;
 pub use exact::Rounding;
 pub use format::Format;
 pub use formula::{Finish, Formula, stem};
+pub use opcodes::{Face, legacy_product, lit_product};
 
 /// What an invalid operation gives.
 pub const INVALID: f64 = f64::from_bits(0xfff8 << 48);

@@ -184,11 +184,11 @@ fn approximation(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry
 }
 
 /// The face of a cube map that a direction points at.
-struct Face {
-    number: f64,
-    s: f64,
-    t: f64,
-    major: f64,
+pub struct Face {
+    pub number: f64,
+    pub s: f64,
+    pub t: f64,
+    pub major: f64,
 }
 
 fn cube(stem: &str) -> Option<Entry> {
@@ -213,7 +213,7 @@ fn cube(stem: &str) -> Option<Entry> {
 
 impl Face {
     /// Denormals are zeros to the comparisons, but a coordinate is copied as it is.
-    fn toward(x: f64, y: f64, z: f64) -> Face {
+    pub fn toward(x: f64, y: f64, z: f64) -> Face {
         let flushed = |axis| Format::F32.flushed(axis);
         let along = |axis, value: f64| if flushed(axis) < 0.0 { -value } else { value };
         let reaches = |axis, other| flushed(axis).abs() >= flushed(other).abs();
@@ -277,7 +277,7 @@ impl Entry {
 }
 
 /// Zero times anything is +0.
-fn legacy_product(float: Arithmetic, a: f64, b: f64) -> f64 {
+pub fn legacy_product(float: Arithmetic, a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 {
         0.0
     } else {
@@ -294,7 +294,7 @@ fn legacy_fused(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
     }
 }
 
-fn lit_product(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
+pub fn lit_product(float: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
     let least = -float.format.greatest();
     if b > least && c > 0.0 {
         legacy_product(float, a, b)

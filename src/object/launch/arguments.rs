@@ -15,7 +15,10 @@ const LOCAL_ALIGNMENT: u32 = 16;
 #[derive(Clone)]
 pub enum Argument {
     /// A pointer to global memory, which is zero after `contents`.
-    Buffer { size: u64, contents: Vec<u8> },
+    Buffer {
+        size: u64,
+        contents: Vec<u8>,
+    },
     /// A pointer to this many bytes of LDS.
     Local(u32),
     /// It also does for a narrower parameter that can hold it.
@@ -140,7 +143,8 @@ impl Layout {
         let hardware = &kernel.hardware;
         if hardware.is_r600() {
             let sizes = [grid.workgroups(), grid.size, grid.block].concat();
-            self.bytes.extend(sizes.into_iter().flat_map(u32::to_le_bytes));
+            self.bytes
+                .extend(sizes.into_iter().flat_map(u32::to_le_bytes));
         }
         let start = self.bytes.len();
         for (argument, address) in arguments.iter().zip(addresses) {

@@ -91,7 +91,10 @@ impl Grid {
 }
 
 fn volume(sizes: [u32; 3]) -> u64 {
-    sizes.map(u64::from).into_iter().fold(1, u64::saturating_mul)
+    sizes
+        .map(u64::from)
+        .into_iter()
+        .fold(1, u64::saturating_mul)
 }
 
 fn position(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {

@@ -61,7 +61,11 @@ impl Launch {
         } else {
             map(image.base, image_size, &image.bytes)?;
             map(ARGUMENTS, arguments_size + LOAD_SIZE, laid_out)?;
-            map(PACKET, 64, self.packet().map(u32::to_le_bytes).as_flattened())?;
+            map(
+                PACKET,
+                64,
+                self.packet().map(u32::to_le_bytes).as_flattened(),
+            )?;
             map(QUEUE, 256, queue().map(u32::to_le_bytes).as_flattened())?;
         }
         for (argument, place) in arguments.iter().zip(&self.buffers) {

@@ -45,7 +45,10 @@ static ON_HOST: LazyLock<[Vec<u32>; KERNELS.len()]> = LazyLock::new(|| {
     let flags = "-O1 -w -ffp-contract=off -fno-strict-aliasing -rdynamic -pthread -lm \
         -Xclang -ffloat16-excess-precision=none";
     let paths = [&source, "-o", host.to_str().unwrap()];
-    llvm::tool("clang", &Vec::from_iter(paths.into_iter().chain(flags.split_whitespace())));
+    llvm::tool(
+        "clang",
+        &Vec::from_iter(paths.into_iter().chain(flags.split_whitespace())),
+    );
     sandbox.write("in", &*INPUT);
     KERNELS.map(|(kernel, grid, block)| {
         let status = Command::new(&host)
@@ -62,7 +65,11 @@ static ON_HOST: LazyLock<[Vec<u32>; KERNELS.len()]> = LazyLock::new(|| {
 fn failures(sandbox: &Sandbox, count: usize) -> Vec<String> {
     sandbox.write("in", &*INPUT);
     let failure = |(&(kernel, grid, block), expected): (&(&str, &str, &str), &Vec<u32>)| {
-        let local = if kernel == "scan" { "--arg local:480" } else { "" };
+        let local = if kernel == "scan" {
+            "--arg local:480"
+        } else {
+            ""
+        };
         let outcome = sandbox.launch(&format!(
             "code --kernel {kernel} --grid {grid} --block {block} \
              --arg in:in --arg out:{OUTPUT_SIZE}:out --arg u32:{NUMBER} {local}"
@@ -73,7 +80,9 @@ fn failures(sandbox: &Sandbox, count: usize) -> Vec<String> {
         let found = sandbox.words("out");
         let at = (0..expected.len()).find(|at| found[*at] != expected[*at])?;
         let (found, expected) = (found[at], expected[at]);
-        Some(format!("{kernel}: word {at} is {found:#x}, not {expected:#x}"))
+        Some(format!(
+            "{kernel}: word {at} is {found:#x}, not {expected:#x}"
+        ))
     };
     let kernels = KERNELS.iter().zip(&*ON_HOST).take(count);
     kernels.filter_map(failure).collect()
@@ -97,7 +106,10 @@ fn agrees_on_r600(mcpu: &str) {
     sandbox.write("all", clang("kernels.cl", &flags));
     let [all, kept] = ["all", "kept"].map(|name| sandbox.path(name).display().to_string());
     let public = "-internalize-public-api-list=[a-z]*";
-    llvm::tool("opt", &["-passes=internalize,globaldce", public, &all, "-o", &kept]);
+    llvm::tool(
+        "opt",
+        &["-passes=internalize,globaldce", public, &all, "-o", &kept],
+    );
     let mcpu = format!("-mcpu={mcpu}");
     for level in ["-O0", "-O2"] {
         let code = llvm::tool("llc", &[level, &mcpu, "-filetype=obj", &kept, "-o", "-"]);
@@ -126,7 +138,9 @@ mod wave64 {
 #[test]
 fn the_hosts_sha256_is_sha256() {
     let digests = INPUT.chunks(32).take(72).flat_map(Sha256::digest);
-    let on_host = ON_HOST[0][..8 * 72].iter().flat_map(|word| word.to_le_bytes());
+    let on_host = ON_HOST[0][..8 * 72]
+        .iter()
+        .flat_map(|word| word.to_le_bytes());
     assert!(digests.eq(on_host));
 }
 

@@ -45,7 +45,9 @@ fn local_pointers_follow_the_kernels_own_lds_and_are_aligned() {
     let sandbox = with_code("gfx1030", "");
     let arguments = "--arg out:8:out --arg local:5 --arg local:64";
     sandbox
-        .launch(&format!("code --kernel local_places --grid 1 --block 1 {arguments}"))
+        .launch(&format!(
+            "code --kernel local_places --grid 1 --block 1 {arguments}"
+        ))
         .exits(0);
     assert_eq!(sandbox.words("out"), [12, 24]);
 }
@@ -75,11 +77,20 @@ fn relocations_are_applied_whether_or_not_it_is_linked() {
 fn a_stack_may_grow_but_not_without_end() {
     for mcpu in ["gfx803", "gfx1100"] {
         let sandbox = with_code(mcpu, "");
-        let launch = "code --kernel dynamic_stack --grid 130 --block 65 --arg out:520:out --arg u32:";
+        let launch =
+            "code --kernel dynamic_stack --grid 130 --block 65 --arg out:520:out --arg u32:";
         sandbox.launch(&format!("{launch}101")).exits(0);
-        assert!(sandbox.words("out").into_iter().eq((0..130).map(|id| 100 * id)));
+        assert!(
+            sandbox
+                .words("out")
+                .into_iter()
+                .eq((0..130).map(|id| 100 * id))
+        );
         let outcome = sandbox.launch(&format!("{launch}5000")).exits(1);
-        assert!(outcome.stderr.contains("no memory at 0x7000"), "{outcome:?}");
+        assert!(
+            outcome.stderr.contains("no memory at 0x7000"),
+            "{outcome:?}"
+        );
     }
 }
 
@@ -93,7 +104,12 @@ fn a_bundle_with_several_targets_needs_mcpu() {
     sandbox.write("one", bundle(&[(&labels[1], &new)]));
     adds(&sandbox, "one");
     adds(&sandbox, "both --mcpu gfx803");
-    let refusal = |flags: &str| sandbox.launch(&format!("both {flags} {ADD}")).exits(2).stderr;
+    let refusal = |flags: &str| {
+        sandbox
+            .launch(&format!("both {flags} {ADD}"))
+            .exits(2)
+            .stderr
+    };
     assert!(refusal("").contains("its code is for gfx1100, gfx803, so give --mcpu"));
     assert!(refusal("--mcpu gfx90a").contains("and --mcpu is gfx90a"));
 }
@@ -111,7 +127,14 @@ fn a_kernel_with_no_metadata_gets_its_arguments_in_order() {
     let sandbox = Sandbox::new();
     sandbox.write("fill.ll", source);
     let path = sandbox.path("fill.ll").display().to_string();
-    let flags = ["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx700", "-filetype=obj", &path, "-o", "-"];
+    let flags = [
+        "-mtriple=amdgcn-mesa-mesa3d",
+        "-mcpu=gfx700",
+        "-filetype=obj",
+        &path,
+        "-o",
+        "-",
+    ];
     sandbox.write("code", llvm::tool("llc", &flags));
     sandbox
         .launch("code --kernel fill --grid 5 --block 5 --arg u32:9 --arg out:20:out")
@@ -122,10 +145,15 @@ fn a_kernel_with_no_metadata_gets_its_arguments_in_order() {
 #[test]
 fn the_number_of_threads_changes_nothing() {
     let sandbox = with_code("gfx1200", "");
-    sandbox.write("in", (0..9000u32).flat_map(u32::to_le_bytes).collect::<Vec<u8>>());
+    sandbox.write(
+        "in",
+        (0..9000u32).flat_map(u32::to_le_bytes).collect::<Vec<u8>>(),
+    );
     let summaries = [1, 5].map(|jobs| {
         let launch = "--kernel add --grid 9000 --block 40 --arg inout:in:out --arg u32:1";
-        let outcome = sandbox.launch(&format!("code {launch} --json --jobs {jobs}")).exits(0);
+        let outcome = sandbox
+            .launch(&format!("code {launch} --json --jobs {jobs}"))
+            .exits(0);
         assert!(sandbox.words("out").into_iter().eq(1..=9000));
         assert_eq!(outcome.records(), [json!({ "file": "out", "size": 36000 })]);
         outcome.summary()
@@ -141,7 +169,10 @@ fn a_trace_has_each_instruction_and_what_it_changed() {
     let launch = "code --kernel add --grid 2 --block 1 --arg out:8:out --arg u32:7 --trace";
     let text = sandbox.launch(launch).exits(0).stdout;
     assert!(text.starts_with("0,0,0 wave 0 0x100000"), "{text}");
-    assert!(text.contains("\n    memory[0x1000000004] = 07000000\n1,0,0 wave 0"), "{text}");
+    assert!(
+        text.contains("\n    memory[0x1000000004] = 07000000\n1,0,0 wave 0"),
+        "{text}"
+    );
     let outcome = sandbox.launch(&format!("{launch} --json")).exits(0);
     let mut steps = outcome.records();
     steps.retain(|record| record.get("pc").is_some());

@@ -25,9 +25,16 @@ fn clang(name: &str, flags: &str) -> Vec<u8> {
 /// A relocatable code object. Later flags outweigh the usual ones.
 fn compile(name: &str, mcpu: &str, flags: &str) -> Vec<u8> {
     // Generic pointers need flat memory.
-    let standard = if mcpu.starts_with("gfx6") { "1.2" } else { "2.0" };
+    let standard = if mcpu.starts_with("gfx6") {
+        "1.2"
+    } else {
+        "2.0"
+    };
     let usual = "-c -O2 -target amdgcn-amd-amdhsa -nogpulib -cl-fp32-correctly-rounded-divide-sqrt";
-    clang(name, &format!("{usual} -mcpu={mcpu} -cl-std=CL{standard} {flags}"))
+    clang(
+        name,
+        &format!("{usual} -mcpu={mcpu} -cl-std=CL{standard} {flags}"),
+    )
 }
 
 impl Sandbox {

@@ -12,13 +12,28 @@ fn a_fault_names_its_place_and_leaves_no_result() {
     let complaint = sandbox.launch(launch).exits(1).stderr;
     let expected = "fault: no memory at 0x1000000190 in lane 4 of `global_load_b32 ";
     assert!(complaint.starts_with(expected), "{complaint}");
-    assert!(complaint.contains("in wave 1 of workgroup 1,0,0\n"), "{complaint}");
+    assert!(
+        complaint.contains("in wave 1 of workgroup 1,0,0\n"),
+        "{complaint}"
+    );
     assert!(complaint.contains("argument 1 is at 0x1000000000..0x1000000190"));
     assert!(!sandbox.path("out").exists());
-    assert_eq!(sandbox.launch(&format!("{launch} --json")).exits(1).summary()["verdict"], "fail");
+    assert_eq!(
+        sandbox
+            .launch(&format!("{launch} --json"))
+            .exits(1)
+            .summary()["verdict"],
+        "fail"
+    );
 
     let null = "code --kernel add --grid 1 --block 1 --arg u64:0 --arg u32:1";
-    assert!(sandbox.launch(null).exits(1).stderr.contains("no memory at 0x0 "));
+    assert!(
+        sandbox
+            .launch(null)
+            .exits(1)
+            .stderr
+            .contains("no memory at 0x0 ")
+    );
 
     sandbox.write("both", [1, 0, 0, 0]);
     let in_place = "code --kernel add --grid 2 --block 2 --arg inout:both:both --arg u32:1";
@@ -30,7 +45,10 @@ fn a_fault_names_its_place_and_leaves_no_result() {
 fn an_endless_loop_meets_the_step_limit() {
     let launch = "code --kernel spin --grid 1 --block 1 --arg out:4:out --max-steps 1000";
     let complaint = with_code("gfx90a", "").launch(launch).exits(1).stderr;
-    assert!(complaint.contains("the step limit was reached at 0x"), "{complaint}");
+    assert!(
+        complaint.contains("the step limit was reached at 0x"),
+        "{complaint}"
+    );
 }
 
 #[test]
@@ -38,7 +56,10 @@ fn an_instruction_that_is_not_modelled_is_unsupported() {
     let sandbox = with_code("gfx900", "-DINTERPOLATES");
     let launch = "code --kernel interpolate --grid 1 --block 1 --arg out:4:out";
     let complaint = sandbox.launch(launch).exits(3).stderr;
-    assert!(complaint.starts_with("unsupported: v_interp_mov_f32"), "{complaint}");
+    assert!(
+        complaint.starts_with("unsupported: v_interp_mov_f32"),
+        "{complaint}"
+    );
     assert!(!sandbox.path("out").exists());
 }
 
@@ -59,9 +80,15 @@ fn a_launch_that_cannot_start_says_why() {
     let given = [
         ("ad", "no kernel `ad`, but has add, "),
         ("fixed_block", "requires a block of 8,2,1"),
-        ("add out:4:o", "(`uint*`: a global pointer, `uint`: a value of 4 bytes)"),
+        (
+            "add out:4:o",
+            "(`uint*`: a global pointer, `uint`: a value of 4 bytes)",
+        ),
         ("add out:4:o u32:1 u32:1", "takes 2 of --arg, not 3"),
-        ("add out:4:o u64:1", "argument 2 does not match its parameter"),
+        (
+            "add out:4:o u64:1",
+            "argument 2 does not match its parameter",
+        ),
         ("add u32:1 u32:1", "a global pointer: it has 4 bytes"),
         ("add out:4:o out:4:p", "not a pointer"),
         ("add out:4:o u32:0x100000000", "does not fit in 32 bits"),
@@ -73,9 +100,13 @@ fn a_launch_that_cannot_start_says_why() {
         ("local_places out:8:o u32:0 u32:0", "as local:BYTES"),
         ("local_places out:8:o local:8 local:70000", "bytes of LDS"),
     ];
-    let given = given.map(|(call, why)| (call.replace(' ', " --arg ") + " --grid 1 --block 1", why));
+    let given =
+        given.map(|(call, why)| (call.replace(' ', " --arg ") + " --grid 1 --block 1", why));
     for (launch, why) in sized.iter().chain(&given) {
-        let complaint = sandbox.launch(&format!("code --kernel {launch}")).exits(2).stderr;
+        let complaint = sandbox
+            .launch(&format!("code --kernel {launch}"))
+            .exits(2)
+            .stderr;
         assert!(complaint.contains(why), "{launch}: {complaint}");
     }
 }

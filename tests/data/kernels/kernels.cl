@@ -1,5 +1,5 @@
 // Each kernel must give the same output on every target as on the host. `in` has 4,096 words, and
-// `out` 16 for each work-item.
+// so has `out`.
 
 #include "prelude.h"
 
@@ -88,17 +88,17 @@ kernel void scan(global const uint *in, global uint *out, uint n, local uint *su
 
 // An insertion sort, so that each lane has its own indexes and its own number of rounds.
 KERNEL(private_array) {
-  uint id = ID(x), sorted[12];
+  uint id = ID(x), sorted[20];
 #pragma nounroll
-  for (int i = 0; i < 12; i++) {
-    uint value = in[12 * id + i];
+  for (int i = 0; i < 20; i++) {
+    uint value = in[20 * id + i];
     int at = i;
     for (; at > 0 && sorted[at - 1] > value; at--)
       sorted[at] = sorted[at - 1];
     sorted[at] = value;
   }
-  for (int i = 0; i < 12; i++)
-    out[12 * id + i] = sorted[(i + id) % 12];
+  for (int i = 0; i < 20; i++)
+    out[20 * id + i] = sorted[(i + id) % 20];
 }
 
 KERNEL(narrow) {
