@@ -111,10 +111,12 @@ impl Format {
     }
 
     pub fn exponent_field(self, value: f64) -> i32 {
-        ((self.encode(value) & self.infinity_bits()) >> self.fraction_bits) as i32
+        let in_f64 = (value.abs().to_bits() >> Format::F64.fraction_bits) as i32;
+        (in_f64 - Format::F64.bias + self.bias).clamp(0, (1 << self.exponent_bits) - 1)
     }
 
     /// Bits above the format's are ignored. An 8-bit NaN has no sign or payload to keep.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         if self == Format::F64 {
             return f64::from_bits(bits);

@@ -1,6 +1,8 @@
 //! What a float opcode does around its own function: it reads its sources, and then flushes, scales
 //! and clamps its result. Vega §6.2.2, RDNA3 §7.2.3.1, RDNA4 §7.2.3.1.
 
+use smallvec::SmallVec;
+
 use super::opcodes::{self, Denormals, Entry};
 use super::{Arithmetic, Format, is_signalling};
 use crate::codec::{Kind, Type};
@@ -13,7 +15,7 @@ const DX10_CLAMP: u32 = 1 << 8;
 /// result.
 pub struct Formula {
     entry: Entry,
-    sources: [Number; 4],
+    sources: SmallVec<[Number; 4]>,
     result: Number,
     /// The result has two halves, one from each of two sources.
     is_pair: bool,
@@ -66,7 +68,9 @@ impl Formula {
         if !result.is_float() && !source(0).is_float() {
             return Err(Refusal::Opcode);
         }
-        let sources = std::array::from_fn(|index| Number::of(source(index)));
+        let sources = (0..op.inputs.len())
+            .map(|index| Number::of(source(index)))
+            .collect();
         let format = Format::of(result).or(Format::of(source(0)));
         let entry = format.and_then(|format| opcodes::entry(op, stem, format));
         let entry = entry.ok_or(Refusal::Opcode)?;
@@ -108,7 +112,10 @@ impl Formula {
     }
 
     pub fn evaluate(&self, mode: u32, bits: [u64; 4]) -> u64 {
-        let sources @ [_, second, ..] = self.read(mode, bits);
+        self.of_values(mode, self.read(mode, bits))
+    }
+
+    pub fn of_values(&self, mode: u32, sources @ [_, second, ..]: [f64; 4]) -> u64 {
         let low = self.element(mode, sources);
         if self.is_pair {
             low | self.element(mode, [second; 4]) << 16
@@ -118,15 +125,16 @@ impl Formula {
     }
 
     pub fn read(&self, mode: u32, bits: [u64; 4]) -> [f64; 4] {
-        std::array::from_fn(|index| match self.sources[index] {
-            Number::Float(format) => self
-                .at_edge(self.arithmetic(format, mode))
-                .read(bits[index]),
-            Number::Integer {
-                bits: size,
-                is_signed,
-            } => integer::element(bits[index] as u32, 0, size, is_signed) as f64,
-        })
+        let mut values = [0.0; 4];
+        for ((value, source), word) in values.iter_mut().zip(&self.sources).zip(bits) {
+            *value = match *source {
+                Number::Float(format) => self.at_edge(self.arithmetic(format, mode)).read(word),
+                Number::Integer { bits, is_signed } => {
+                    integer::element(word as u32, 0, bits, is_signed) as f64
+                }
+            };
+        }
+        values
     }
 
     fn element(&self, mode: u32, sources: [f64; 4]) -> u64 {
@@ -163,6 +171,7 @@ impl Formula {
         }
     }
 
+    #[inline(always)]
     fn arithmetic(&self, format: Format, mode: u32) -> Arithmetic {
         let mut float = self.finish.arithmetic(format, mode);
         if format == Format::F16 && !self.has_f16_mode {
@@ -212,6 +221,7 @@ impl Finish {
     }
 
     /// As MODE has it on this target.
+    #[inline(always)]
     pub fn arithmetic(self, format: Format, mode: u32) -> Arithmetic {
         let float = Arithmetic::in_mode(format, mode);
         Arithmetic {

@@ -17,10 +17,10 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         }
         stem => (stem, 0),
     };
-    let formula = Formula::new(op, stem)?;
     if stem == "fmac" {
         op.also_reading_destination();
     }
+    let formula = Formula::new(op, stem)?;
     let mut sources = [(Source::constant(0), 0, 0); 4];
     for (index, source) in sources.iter_mut().enumerate().take(op.inputs.len()) {
         let input = &mut op.inputs[index];

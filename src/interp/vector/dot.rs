@@ -32,6 +32,7 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
             op.result_type,
             op.input_types.first(),
         ) {
+            (true, _, Some(factors)) if factors.bits() != 32 => Err(Refusal::Signature),
             (true, Some(sum), Some(&factors)) if sum.is_float() => float_dot(op, sum, factors),
             (true, Some(sum), Some(&factors)) => integer_dot(op, sum, factors),
             _ => Err(Refusal::Opcode),
@@ -168,7 +169,7 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
         lane.result.set(if is_on_a_grid {
             result.encode(dot::on_a_grid(formats[0], [first, second], start))
         } else {
-            let sum = dot::in_steps(&pairs[..ty.elements as usize], start, error);
+            let sum = dot::in_steps(&pairs[..ty.elements.min(4) as usize], start, error);
             let Arithmetic {
                 saturates, is_ieee, ..
             } = finish.arithmetic(result, lane.mode);

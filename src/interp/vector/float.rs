@@ -38,8 +38,8 @@ fn scale_for_division(op: &mut Operation<'_>, formula: Formula) -> Translated {
     let format = op.result_type.and_then(Format::of);
     let format = format.ok_or(Refusal::Signature)?;
     op.each_lane(move |lane| {
-        let [_, denominator, numerator, _] = formula.read(lane.mode, lane.values());
+        let values @ [_, denominator, numerator, _] = formula.read(lane.mode, lane.values());
         lane.flag = division::changes_quotient(format, denominator, numerator);
-        lane.result.set(formula.evaluate(lane.mode, lane.values()));
+        lane.result.set(formula.of_values(lane.mode, values));
     })
 }

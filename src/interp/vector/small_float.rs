@@ -57,7 +57,7 @@ impl Conversion {
             }
         }
         let sources = (count * from.bits()).div_ceil(op.input_types.first()?.bits());
-        Some(Conversion {
+        (1..=2).contains(&sources).then_some(Conversion {
             to,
             from,
             count,
