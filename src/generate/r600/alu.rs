@@ -61,12 +61,12 @@ pub fn stands_alone(form: &Form) -> bool {
 
 fn with_sources<'a>(inst: Inst<'a>, sources: &[u32]) -> Option<Inst<'a>> {
     let names = inst.form.signature.iter().filter(|p| !p.is_output);
-    (names.zip(sources)).try_fold(inst, |inst, (p, source)| inst.with_value(&p.name, *source))
+    (names.zip(sources)).try_fold(inst, |inst, (p, source)| inst.with_value(&p.role, *source))
 }
 
 impl<'a, D: Dice> Draft<'a, D> {
     pub fn alu(&self, opcode: &str, result: u32, sources: &[u32]) -> Option<Inst<'a>> {
-        with_sources(self.inst(opcode, &[("d", result)])?, sources)
+        with_sources(self.inst(opcode, &[("out0", result)])?, sources)
     }
 
     /// With as many of the literals as it reads. `None` if the instructions fit no group.
@@ -273,7 +273,7 @@ impl<'a, D: Dice> Draft<'a, D> {
             }
             let write = (!self.dice.one_in(8)).into();
             let place = [
-                ("d", gpr(RESULTS, channel)),
+                ("out0", gpr(RESULTS, channel)),
                 ("channel", channel),
                 ("write", write),
             ];
@@ -328,7 +328,7 @@ impl<'a, D: Dice> Draft<'a, D> {
                     input.ty.kind == Kind::Float || form.opcode.id == "MOV",
                 ),
             };
-            inst = inst.with_value(&input.name, source)?;
+            inst = inst.with_value(&input.role, source)?;
             let is_indexable = source < CACHES[0] || (CACHES[0]..CACHES[1]).contains(&source);
             // Only the first slot has the sign, and an opcode with three sources has no `abs`.
             let marks = [

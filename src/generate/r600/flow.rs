@@ -95,7 +95,7 @@ impl<'a, D: Dice> Draft<'a, D> {
         } else {
             ("update_exec", 1)
         };
-        let inst = self.inst(opcode, &[update, ("write", 0), ("a", a), ("b", b)])?;
+        let inst = self.inst(opcode, &[update, ("write", 0), ("in0", a), ("in1", b)])?;
         self.group(&[inst], [literal; 4])
     }
 
