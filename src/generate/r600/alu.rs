@@ -356,7 +356,8 @@ impl<'a, D: Dice> Draft<'a, D> {
             6 => {
                 let cache = self.dice.below(2);
                 self.map(constant_buffer(cache), 32 * 16);
-                CACHES[cache as usize] + self.dice.pick(&[0, 1, 30 * 4, 30 * 4 + 1])
+                // A group has ports for two pairs.
+                CACHES[cache as usize] + [4, 30 * 4 + 2][cache as usize] + channel % 2
             }
             _ => self.data(),
         }

@@ -151,7 +151,7 @@ impl<'a, D: Dice> Draft<'a, D> {
             ("components", 1 + self.dice.below(15)),
         ];
         let mut inst = with(blank(form), &fields)?;
-        inst = if id.contains("RAT") {
+        inst = if id.starts_with("MEM_RAT") {
             self.rat_write(inst)?
         } else {
             self.array_write(inst)?

@@ -66,7 +66,11 @@ mod tests {
             let semantics = Semantics::new(&isa).unwrap();
             let forms = Vec::from_iter(isa.forms().filter(|form| semantics.meaning(form).is_ok()));
             let dice = &mut fastrand::Rng::with_seed(1);
-            for form in [&forms[..]; 4].concat() {
+            // Only the cache has atomics.
+            let is_legal = |form: &&Form| {
+                !form.opcode.id.ends_with("CACHELESS") || form.name.contains("store")
+            };
+            for form in forms.iter().copied().filter(is_legal) {
                 let cases = [case(&isa, &[form], dice), mixed_case(&isa, &[form], dice)];
                 for case in cases {
                     let ending = case.ok_or("no case".to_owned()).and_then(|case| {
