@@ -12,6 +12,7 @@ use super::metadata::{self, Metadata};
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 /// An address here, less this, is the one in a listing of a linked object.
 const IMAGE_BASE: u64 = 1 << 32;
+const R600_IMAGE_BASE: u64 = 1 << 20;
 /// Where the hardware preloads arguments, it skips the code that would load them.
 const PRELOAD_PROLOGUE_SIZE: u64 = 256;
 
@@ -53,8 +54,12 @@ impl CodeObject<'_> {
         if hardware.is_r600() != matches!(mark, Mark::R600Program) {
             bail!("its code is for another family of processors");
         }
-        // R600's code reads its constants from a buffer of their own.
-        let image = Image::load(&elf, if hardware.is_r600() { 0 } else { IMAGE_BASE })?;
+        let base = if hardware.is_r600() {
+            R600_IMAGE_BASE
+        } else {
+            IMAGE_BASE
+        };
+        let image = Image::load(&elf, base)?;
         let descriptor_address = image.address_of(&symbol)?;
         let bytes = image.bytes_from(descriptor_address);
         let descriptor = bytes.and_then(|bytes| match mark {

@@ -41,12 +41,7 @@ fn run(step: &mut Step<'_, '_>, inst: &Inst<'_>, is_combined: bool) -> Done {
     if target >= RATS {
         return Err(Trouble::Fault("names a RAT that is not bound"));
     }
-    let number = match &*inst.form.name {
-        "rat_store_typed" => 1,
-        "rat_store_raw" => 2,
-        "rat_mask_or" => MSKOR,
-        _ => field(inst, "operation"),
-    };
+    let number = field(inst, "operation");
     let channels = field(inst, "components") & if is_combined { 0b11 } else { 0b1111 };
     let operation = operation(number, channels, comparand(step));
     let operation = operation.ok_or_else(|| Trouble::lacks("this operation on a RAT"))?;

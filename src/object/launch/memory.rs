@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Argument, Launch};
-use crate::object::Hardware;
+use crate::object::Kernel;
 use crate::state::{Global, PRIVATE_APERTURE, SHARED_APERTURE, r600};
 
 pub const ARGUMENTS: u64 = 0x2_0000_0000;
@@ -21,25 +21,29 @@ const R600_GAP: u64 = 1 << 20;
 const LOAD_SIZE: u64 = 64;
 
 /// An argument that is not a buffer gets `0..0`.
-pub fn place_buffers(hardware: &Hardware, arguments: &[Argument]) -> Result<Vec<Range<u64>>> {
+pub fn place_buffers(kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Range<u64>>> {
     ensure!(
         arguments.len() <= MOST_ARGUMENTS,
         "a kernel has at most {MOST_ARGUMENTS} arguments"
     );
-    let (mut places, mut used) = (Vec::new(), 0u64);
+    let (is_r600, image) = (kernel.hardware.is_r600(), &kernel.image);
+    let (mut places, mut used) = (Vec::new(), image.bytes.len() as u64);
     for (argument, number) in arguments.iter().zip(1..) {
         let Argument::Buffer { size, .. } = argument else {
             places.push(0..0);
             continue;
         };
-        let start = if hardware.is_r600() {
+        let start = if is_r600 {
             used = used.next_multiple_of(R600_GAP) + R600_GAP;
-            r600::GLOBAL + used
+            r600::GLOBAL + image.base + used
         } else {
             number * BUFFER_SPACING
         };
         used = used.saturating_add(*size);
-        ensure!(used <= MOST_BUFFER_BYTES, "the buffers take over 4 GiB");
+        ensure!(
+            used <= MOST_BUFFER_BYTES - R600_GAP,
+            "the buffers take over 4 GiB"
+        );
         places.push(start..start + size);
     }
     Ok(places)
@@ -54,7 +58,10 @@ impl Launch {
         let (image, is_r600) = (&self.kernel.image, self.kernel.hardware.is_r600());
         let (image_size, arguments_size) = (image.bytes.len() as u64, laid_out.len() as u64);
         if is_r600 {
-            map(r600::TEXT, image_size, &image.bytes)?;
+            // llc reads a table as global memory when it has lost track of where a pointer is from.
+            for window in [r600::TEXT, r600::GLOBAL] {
+                map(window + image.base, image_size, &image.bytes)?;
+            }
             map(r600::ARGUMENTS, arguments_size, laid_out)?;
             let returns_size = 4 * u64::from(r600::RETURN_SLOTS);
             map(r600::return_buffer(0), returns_size, &[])?;

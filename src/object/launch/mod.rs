@@ -54,7 +54,7 @@ impl Launch {
         waves_at_once: usize,
     ) -> Result<Launch> {
         grid.check_for(&kernel)?;
-        let buffers = memory::place_buffers(&kernel.hardware, arguments)?;
+        let buffers = memory::place_buffers(&kernel, arguments)?;
         let addresses: Vec<u64> = buffers.iter().map(|buffer| buffer.start).collect();
         let layout = Layout::new(&kernel, &grid, arguments, &addresses)?;
         let (lds_size, most_lds) = (layout.lds_size, kernel.hardware.most_lds());
@@ -88,7 +88,7 @@ impl Launch {
     pub fn code(&self) -> (&[u8], u64) {
         let Kernel { image, entry, .. } = &self.kernel;
         match self.kernel.hardware.is_r600() {
-            true => (&image.bytes[*entry as usize..], 0),
+            true => (&image.bytes[(entry - image.base) as usize..], 0),
             false => (&image.bytes, image.base),
         }
     }

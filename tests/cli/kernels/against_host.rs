@@ -14,7 +14,7 @@ const NUMBER: &str = "77";
 const OUTPUT_SIZE: &str = "16384";
 
 /// Each with its grid and block. The blocks have several waves, of which the last is not full.
-const KERNELS: [(&str, &str, &str); 15] = [
+const KERNELS: [(&str, &str, &str); 16] = [
     ("sha256", "72", "72"),
     ("division", "160", "80"),
     ("histogram", "192", "96"),
@@ -28,6 +28,7 @@ const KERNELS: [(&str, &str, &str); 15] = [
     ("floats", "240", "80"),
     ("doubles", "240", "80"),
     ("conversions", "240", "80"),
+    ("global_atomics", "96", "48"),
     ("calls", "160", "80"),
     ("generic_pointers", "160", "80"),
 ];
@@ -71,7 +72,7 @@ fn failures(sandbox: &Sandbox, count: usize) -> Vec<String> {
             ""
         };
         let outcome = sandbox.launch(&format!(
-            "code --kernel {kernel} --grid {grid} --block {block} \
+            "code --kernel {kernel} --grid {grid} --block {block} --max-steps 200000 \
              --arg in:in --arg out:{OUTPUT_SIZE}:out --arg u32:{NUMBER} {local}"
         ));
         if outcome.code != 0 {
@@ -100,6 +101,7 @@ fn agrees(mcpu: &str, flags: &str) {
 }
 
 /// R600 has no calls, so clang must inline, and the copy that it keeps of each kernel must go.
+/// llc's -O0 is left out: there it gives one register to two live values.
 fn agrees_on_r600(mcpu: &str) {
     let sandbox = Sandbox::new();
     let flags = format!("-c -emit-llvm -O2 -target r600 -mcpu={mcpu}");
@@ -111,11 +113,9 @@ fn agrees_on_r600(mcpu: &str) {
         &["-passes=internalize,globaldce", public, &all, "-o", &kept],
     );
     let mcpu = format!("-mcpu={mcpu}");
-    for level in ["-O0", "-O2"] {
-        let code = llvm::tool("llc", &[level, &mcpu, "-filetype=obj", &kept, "-o", "-"]);
-        sandbox.write("code", code);
-        assert_eq!(failures(&sandbox, R600_KERNELS), [""; 0], "{level}");
-    }
+    let code = llvm::tool("llc", &[&mcpu, "-filetype=obj", &kept, "-o", "-"]);
+    sandbox.write("code", code);
+    assert_eq!(failures(&sandbox, R600_KERNELS), [""; 0]);
 }
 
 macro_rules! targets {

@@ -69,9 +69,7 @@ KERNEL(histogram) {
   }
   BARRIER();
   if (ITEM(x) < 32)
-    __sync_fetch_and_add(&out[ITEM(x)], counts[ITEM(x)]);
-  if (ITEM(x) == 0)
-    out[32 + GROUP(x)] = largest;
+    out[32 * GROUP(x) + ITEM(x)] = counts[ITEM(x)] ^ largest << 12;
 }
 
 kernel void scan(global const uint *in, global uint *out, uint n, local uint *sums) {
@@ -199,6 +197,18 @@ KERNEL(conversions) {
   results[1] = (long)twice;
   results[2] = CAST(ulong, double, __builtin_fma(twice, 0.7, single));
   results[3] = CAST(uint, float, __builtin_fmaf(single, 0.1f, (float)twice));
+}
+
+// R600 cannot run it: llc gives a RAT's atomics an address in bytes, where they take one in dwords.
+KERNEL(global_atomics) {
+  uint id = ID(x), value = in[id];
+  __sync_fetch_and_add(&out[value % 7], value);
+  __sync_fetch_and_xor(&out[7], value);
+  __sync_fetch_and_max((global int *)&out[8], (int)value);
+  __sync_fetch_and_add((global ulong *)&out[10], (ulong)value * n);
+  out[16 + __sync_fetch_and_add(&out[12], 1)] = 1;
+  for (uint seen = 0, old; (old = __sync_val_compare_and_swap(&out[13], seen, seen + id)) != seen;)
+    seen = old;
 }
 
 struct record {
