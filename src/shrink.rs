@@ -48,9 +48,8 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
     }
 
     fn drop_instructions(&mut self, isa: &Isa) {
-        // An R600 program's clauses are found by their addresses.
         if self.best.program {
-            return;
+            return self.blank_control_flow(isa);
         }
         let mut start = 0;
         while let Ok(bundle) = isa.fetch(&self.best.code[start..]) {
@@ -58,6 +57,22 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
             if !self.attempt(|vector| drop(vector.code.drain(start..end))) {
                 start = end;
             }
+        }
+    }
+
+    /// An R600 program's clauses are found by their addresses, so nothing in it can move.
+    fn blank_control_flow(&mut self, isa: &Isa) {
+        let Some(form) = isa.forms().find(|form| form.opcode.id == "CF_NOP") else {
+            return;
+        };
+        let nop = Inst::new(form, form.blank).bytes();
+        let flow = isa.decoded(&self.best.code, true).filter_map(|decoded| {
+            let inst = decoded.result.ok()?;
+            (inst.form.clause == form.clause && inst.value("ends") != Some(1))
+                .then_some(decoded.offset)
+        });
+        for start in Vec::from_iter(flow) {
+            self.attempt(|vector| vector.code[start..][..nop.len()].copy_from_slice(&nop));
         }
     }
 

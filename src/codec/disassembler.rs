@@ -47,7 +47,17 @@ impl Isa {
 
     /// For code of the kind that the engines run.
     pub fn disassemble(&self, code: &[u8]) -> impl Iterator<Item = Decoded<'_>> {
-        let items = self.disassemble_as(code, Reading::Loose(Clause::Alu));
+        self.decoded(code, false)
+    }
+
+    /// The same, or else all that the control flow of an R600 program reaches.
+    pub fn decoded(&self, code: &[u8], is_program: bool) -> impl Iterator<Item = Decoded<'_>> {
+        let reading = if is_program {
+            Reading::Program
+        } else {
+            Reading::Loose(Clause::Alu)
+        };
+        let items = self.disassemble_as(code, reading);
         items.filter_map(|item| match item {
             Listed::Code(decoded) => Some(decoded),
             Listed::Data(_) | Listed::Heading(_) => None,
@@ -56,11 +66,15 @@ impl Isa {
 
     /// The text of each instruction, or the error in its place.
     pub fn listing(&self, code: &[u8]) -> Vec<String> {
+        self.listing_of(code, false)
+    }
+
+    pub fn listing_of(&self, code: &[u8], is_program: bool) -> Vec<String> {
         let text = |decoded: Decoded<'_>| match decoded.result {
             Ok(inst) => inst.to_string(),
             Err(error) => format!("<{error}>"),
         };
-        self.disassemble(code).map(text).collect()
+        self.decoded(code, is_program).map(text).collect()
     }
 }
 

@@ -26,9 +26,8 @@ impl<'s, I: Inputs> Step<'s, '_, I> {
             if inst.value("broadcast") == Some(1) {
                 return step.broadcast(flow, inst, &issue, mask);
             }
-            let lanes = step.ordered_lanes(mask, meaning);
-            for burst_step in 0..=inst.value("burst").unwrap_or(0) {
-                for &lane in &lanes {
+            for lane in step.ordered_lanes(mask, meaning) {
+                for burst_step in 0..=inst.value("burst").unwrap_or(0) {
                     let assigned = step.transfer_lane(flow, inst, &issue, lane, burst_step)?;
                     step.deliver(flow, inst, &assigned, lane, burst_step)?;
                 }
