@@ -7,7 +7,10 @@ use rusqlite::{Connection, TransactionBehavior};
 const APPLICATION_ID: i32 = 0x7761_7663;
 
 /// A database's `user_version` is the number of these that it has had. Released ones never change.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+];
 
 /// Leaves a database that it cannot take untouched.
 pub fn bring_up_to_date(connection: &mut Connection) -> Result<()> {
