@@ -80,6 +80,15 @@ impl Terms {
         let undoes_itself = matches!(op, Unary::Not | Unary::Neg | Unary::ReverseBits);
         match self.node(a) {
             Some(Node::Unary(inner, x)) if inner == op && undoes_itself => x,
+            // Code counts a word at a time, and a solver cannot match two orders of adding bits.
+            _ if op == Unary::Popcount && a.width > 32 => {
+                let [high, low] = [(a.width - 1, 32), (31, 0)].map(|(high, low)| {
+                    let part = self.extract(a, high, low);
+                    let count = self.popcount(part);
+                    self.zero_extend(count, a.width)
+                });
+                self.add(high, low)
+            }
             _ => self.intern(Node::Unary(op, a), a.width),
         }
     }
