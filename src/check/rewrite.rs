@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
 use crate::finding::{Disagreement, Evidence, Outcome, PatternOfTree, Severity};
-use crate::prove::{self, RuleFile, Verdict};
-use crate::smt::Budget;
+use crate::prove::{self, Solver, Verdict};
 use crate::spec::Spec;
+use crate::tablegen::SourceFile;
 use crate::tablegen::llvm::{Backend, Pattern, Tree};
 
 /// The prover's verdict, as the corpus takes it.
@@ -29,13 +29,13 @@ pub fn judge_proof(proof: &prove::Outcome) -> Outcome {
         ..Evidence::default()
     };
     for (name, number) in &example.inputs {
-        evidence.input(name, format_args!("{:#x}", number.value));
+        evidence.input(name, format_args!("{number:#x}"));
     }
     for freedom in example.choices.freedoms() {
         evidence.input(freedom, "taken");
     }
-    evidence.result("source", format_args!("{:#x}", example.source.value));
-    evidence.result("machine", format_args!("{:#x}", example.target.value));
+    evidence.result("source", format_args!("{:#x}", example.source));
+    evidence.result("machine", format_args!("{:#x}", example.target));
     Disagreement {
         // Rules of different files may share a name, so the text counts too.
         cause: format!(
@@ -53,12 +53,12 @@ pub fn judge_proof(proof: &prove::Outcome) -> Outcome {
 
 pub(super) fn replay_rule(spec: &Arc<Spec>, text: &str) -> Outcome {
     let name = "the stored rule";
-    let file = RuleFile { name, text };
+    let file = SourceFile { name, text };
     worst(prove::prove_rules(
         spec,
         &[file],
-        |_| true,
-        Budget::default(),
+        |_, _, _| true,
+        &Solver::default(),
     ))
 }
 
@@ -67,14 +67,15 @@ pub(super) fn replay_rule(spec: &Arc<Spec>, text: &str) -> Outcome {
 pub(super) fn replay_pattern(spec: &Arc<Spec>, case: &PatternOfTree) -> Outcome {
     let prove = || {
         let backend = Backend::from_str(&case.backend, false).map_err(|error| anyhow!(error))?;
-        let tree = Tree::read(&case.llvm, backend, None, spec)?;
+        let models = SourceFile::shipped(spec, ".models");
+        let tree = Tree::read(&case.llvm, backend, None, &models)?;
         let mut patterns = tree.patterns();
         let is_same = |pattern: &Pattern| pattern.id == case.id;
         match patterns.iter().any(is_same) {
             true => patterns.retain(is_same),
             false => patterns.retain(|pattern| pattern.location() == case.location),
         }
-        prove::prove_patterns(spec, &tree, patterns, Budget::default())
+        prove::prove_patterns(spec, &tree, patterns, &Solver::default(), || {})
     };
     worst(prove())
 }

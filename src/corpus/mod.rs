@@ -9,6 +9,7 @@ mod known;
 mod read;
 mod schema;
 mod standing;
+mod verdicts;
 mod write;
 
 use std::fs;

@@ -1,11 +1,13 @@
 //! What the prover says of a rule or a pattern.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
 use crate::state::{Choices, Vector};
 use crate::tablegen::{Class, Problem};
+use crate::term::{MAX_WIDTH, mask, signed};
 
 /// Of two verdicts on parts of one rule, the later one stands for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -32,8 +34,12 @@ pub struct Outcome {
     pub class: Class,
     #[serde(flatten)]
     pub decision: Decision,
+    /// It puts one instruction for one node, and so rewrites nothing.
+    pub one_node: bool,
     /// A rule as a rule file of its own, or a pattern as TableGen prints it.
     pub text: String,
+    #[serde(skip)]
+    pub time: Duration,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -150,26 +156,61 @@ pub struct Step {
     pub bytes: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Number {
-    pub value: u128,
-    pub width: u32,
+    /// The lowest first.
+    words: Vec<u32>,
+    width: u32,
+}
+
+impl Number {
+    pub fn new(value: u128, width: u32) -> Number {
+        Number::of_words((0..4).map(|index| (value >> (32 * index)) as u32), width)
+    }
+
+    /// The low `width` bits of the words.
+    pub fn of_words(words: impl IntoIterator<Item = u32>, width: u32) -> Number {
+        let kept = |(word, low): (u32, u32)| word & mask((width - low).min(32)) as u32;
+        let words = words.into_iter().zip((0..width).step_by(32));
+        Number {
+            words: words.map(kept).collect(),
+            width,
+        }
+    }
+
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
 }
 
 /// As a person would say it: small numbers in decimal, with their sign.
 impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match crate::term::signed(self.value, self.width) {
-            _ if self.value < 256 => write!(out, "{}", self.value),
+        let value = (self.words.iter().rev()).fold(0, |high, &word| high << 32 | u128::from(word));
+        match signed(value, self.width.min(MAX_WIDTH)) {
+            _ if self.width > MAX_WIDTH => write!(out, "{self:#x}"),
+            _ if value < 256 => write!(out, "{value}"),
             negative @ -128..0 => write!(out, "{negative}"),
-            _ => write!(out, "{:#x}", self.value),
+            _ => write!(out, "{self:#x}"),
         }
+    }
+}
+
+impl fmt::LowerHex for Number {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = String::from_iter(self.words.iter().rev().map(|word| format!("{word:08x}")));
+        let zeros = digits.bytes().take_while(|&digit| digit == b'0').count();
+        out.pad_integral(
+            true,
+            "0x",
+            &digits[zeros.min(digits.len().saturating_sub(1))..],
+        )
     }
 }
 
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:#x}", self.value))
+        serializer.collect_str(&format_args!("{self:#x}"))
     }
 }
 

@@ -1,38 +1,42 @@
 //! Decides whether a program refines a rewrite's source, on one target.
 
 use super::compile::{Place, Program, Word};
+use super::fields::Code;
 use super::outcome::{Decision, Verdict, add_new};
 use super::search::Search;
-use crate::smt::{Answer, Budget, Model};
+use super::solver::Solver;
+use crate::smt::{Answer, Model};
 use crate::state::Register;
 use crate::symbolic::{LaneMachine, Semantics};
-use crate::tablegen::{Id, Meaning, Problem, Result, Rewrite};
-use crate::term::{Template, Term, Terms};
+use crate::tablegen::{Id, Lane, Meaning, Problem, Result, Rewrite};
+use crate::term::{Node, Term, Terms};
 
 /// Both sides as terms, for one lane.
 pub struct Obligation<'a> {
     pub semantics: &'a Semantics<'a>,
     pub rewrite: &'a Rewrite,
     pub program: &'a Program,
+    pub solver: &'a Solver,
     pub terms: Terms,
     pub meaning: Meaning,
     pub machine: LaneMachine<'a>,
+    pub code: Code,
     /// The guards hold.
     applies: Term,
     /// It applies, and the machine's result is not one that the source allows.
     goes_wrong: Term,
 }
 
-/// `impossible` holds the conditions already shown never to hold: targets often give the same one.
+/// `id` is the rule's or the pattern's.
 pub fn decide(
+    id: &str,
     semantics: &Semantics,
     rewrite: &Rewrite,
     program: &Program,
-    budget: Budget,
-    impossible: &mut Vec<Template>,
+    solver: &Solver,
 ) -> Decision {
-    let decision = match Obligation::new(semantics, rewrite, program) {
-        Ok(mut obligation) => obligation.decide(budget, impossible),
+    let decision = match Obligation::new(semantics, rewrite, program, solver) {
+        Ok(mut obligation) => obligation.decide(id),
         Err(problem) => problem.into(),
     };
     let mut hooks = Vec::new();
@@ -49,14 +53,23 @@ impl<'a> Obligation<'a> {
         semantics: &'a Semantics<'a>,
         rewrite: &'a Rewrite,
         program: &'a Program,
+        solver: &'a Solver,
     ) -> Result<Self> {
         let mut terms = Terms::new();
-        let meaning = Meaning::new(rewrite, &mut terms);
+        let mut machine = LaneMachine::new(semantics, &mut terms);
+        let lane = Lane {
+            number: machine.lane(),
+            is_active: machine.is_active(&mut terms),
+            wave_size: semantics.isa().target().wave_size,
+        };
+        let meaning = Meaning::new(rewrite, &mut terms, lane);
         let mut obligation = Obligation {
             semantics,
             rewrite,
             program,
-            machine: LaneMachine::new(semantics, &mut terms),
+            solver,
+            code: Code::new(program, &meaning, &mut terms),
+            machine,
             terms,
             meaning,
             applies: Term::TRUE,
@@ -74,30 +87,61 @@ impl<'a> Obligation<'a> {
         }
         let is_set_up = self.load();
         let is_active = self.machine.is_active(&mut self.terms);
-        let run = self.machine.run(&mut self.terms, &self.program.code);
+        (self.code).install(self.semantics, &mut self.machine, &mut self.terms)?;
+        let run = self.machine.run(&mut self.terms, &self.code.bytes);
         run.map_err(|stop| Problem::unsupported(stop.to_string()))?;
-        let result = self.result();
+        let mut result = self.result();
 
-        let shared = self.terms.variables(&[self.applies, is_set_up, result]);
-        if shared
-            .iter()
-            .any(|variable| self.meaning.choices.contains(variable))
-        {
+        let shared = (self.terms).variables(&[&result[..], &[self.applies, is_set_up]].concat());
+        if shared.iter().any(|v| self.meaning.choices.contains(v)) {
             return Err(Problem::unsupported(
                 "a guard or an instruction reads the source's undefined bits",
             ));
         }
+        let source = &self.meaning.values[self.rewrite.source];
+        let mut is_observed = Term::TRUE;
         // The lane is taken to be active. Saying so here spares the solver a choice at every write.
-        let result = self.terms.replace(result, |_, term, _| {
-            (term == is_active).then_some(Term::TRUE)
-        });
-        let is_allowed =
-            self.meaning.values[self.rewrite.source].is_refined_by(&mut self.terms, result);
+        if source.other_lanes.is_none() {
+            is_observed = is_active;
+            let activate = |_: &mut _, term, _| (term == is_active).then_some(Term::TRUE);
+            (result.iter_mut()).for_each(|word| *word = self.terms.replace(*word, activate));
+        }
+        let is_allowed = source.is_refined_by(&mut self.terms, &result);
+        let is_allowed = self.with_matching_choices(is_allowed, &result);
         let differs = self.terms.not(is_allowed);
-        self.goes_wrong = self
-            .terms
-            .all([differs, self.applies, is_set_up, is_active]);
+        self.goes_wrong = (self.terms).all([differs, self.applies, is_set_up, is_observed]);
         Ok(())
+    }
+
+    /// Where a choice of the source is only some bits of its result, as after `anyext`, the best
+    /// choice is the machine's own bits. That spares the solver a quantifier.
+    fn with_matching_choices(&mut self, is_allowed: Term, result: &[Term]) -> Term {
+        let (terms, choices) = (&mut self.terms, &self.meaning.choices);
+        if choices.is_empty() {
+            return is_allowed;
+        }
+        let source = &self.meaning.values[self.rewrite.source];
+        let bits = source.elements.iter().map(|element| element.bits);
+        let mut pending: Vec<(Term, Term)> = bits.zip(source.counterparts(terms, result)).collect();
+        let mut elsewhere = Vec::from_iter(source.elements.iter().map(|element| element.poison));
+        elsewhere.push(source.undefined);
+        let mut matches: Vec<(Term, Term)> = Vec::new();
+        while let Some((ours, theirs)) = pending.pop() {
+            match terms.node(ours) {
+                Some(Node::Concat { high, low }) => pending.extend([
+                    (high, terms.extract(theirs, ours.width() - 1, low.width())),
+                    (low, terms.resize(theirs, low.width())),
+                ]),
+                _ if choices.contains(&ours) && matches.iter().all(|m| m.0 != ours) => {
+                    matches.push((ours, theirs));
+                }
+                _ => elsewhere.push(ours),
+            }
+        }
+        let elsewhere = terms.variables(&elsewhere);
+        matches.retain(|(choice, _)| !elsewhere.contains(choice));
+        let best = |_: &mut _, term, _| matches.iter().find(|m| m.0 == term).map(|m| m.1);
+        terms.replace(is_allowed, best)
     }
 
     /// Fills the registers, and gives what must hold of the lane masks among them.
@@ -106,12 +150,7 @@ impl<'a> Obligation<'a> {
             let value = match word {
                 Word::Constant(value) => Term::constant(value.into(), 32),
                 Word::Source(id, index) => {
-                    let bits = self.held_value(id);
-                    let part = self.terms.extract(
-                        bits,
-                        (32 * index + 31).min(bits.width() - 1),
-                        32 * index,
-                    );
+                    let part = self.held(id, index);
                     match 32 - part.width() {
                         0 => part,
                         spare => {
@@ -119,6 +158,13 @@ impl<'a> Obligation<'a> {
                             self.terms.concat(junk, part)
                         }
                     }
+                }
+                Word::Signed(id, index) => {
+                    let last = (self.rewrite.width(id) - 1) / 32;
+                    let part = self.held(id, index.min(last));
+                    let extended = self.terms.sign_extend(part, 64);
+                    let low = if index > last { 32 } else { 0 };
+                    self.terms.extract(extended, low + 31, low)
                 }
                 Word::In(_) | Word::Undefined => continue,
             };
@@ -128,7 +174,7 @@ impl<'a> Obligation<'a> {
         for &(first, id) in &self.program.mask_loads {
             let (bit, value) = (
                 self.machine.mask_bit(&mut self.terms, first),
-                self.held_value(id),
+                self.held(id, 0),
             );
             let agrees = self.terms.eq(bit, value);
             is_set_up = self.terms.and(is_set_up, agrees);
@@ -136,82 +182,74 @@ impl<'a> Obligation<'a> {
         is_set_up
     }
 
-    /// What a register holds for a source value: anything, if the value is poison.
-    fn held_value(&mut self, id: Id) -> Term {
-        let value = &self.meaning.values[id];
-        let (is_sound, bits) = (value.is_sound(&mut self.terms), value.bits(&mut self.terms));
-        let junk = self.terms.fresh("junk", bits.width());
-        self.terms.ite(is_sound, bits, junk)
-    }
-
-    fn result(&mut self) -> Term {
-        let terms = &mut self.terms;
-        let whole = match &self.program.result {
-            &Place::MaskBit(first) => self.machine.mask_bit(terms, first),
-            Place::Registers(registers) => {
-                let words: Vec<Term> = registers
-                    .iter()
-                    .map(|&r| self.machine.get(terms, r))
-                    .collect();
-                words[1..]
-                    .iter()
-                    .fold(words[0], |low, &high| terms.concat(high, low))
+    /// What a register holds for a word of a source value: anything, if the value is poison.
+    fn held(&mut self, id: Id, index: u32) -> Term {
+        let (value, terms) = (&self.meaning.values[id], &mut self.terms);
+        match (value.is_sound(terms), value.word(terms, index)) {
+            (Term::TRUE, bits) => bits,
+            (is_sound, bits) => {
+                let junk = terms.fresh("junk", bits.width());
+                terms.ite(is_sound, bits, junk)
             }
-        };
-        terms.resize(whole, self.rewrite.width(self.rewrite.source))
+        }
     }
 
-    fn decide(&mut self, budget: Budget, impossible: &mut Vec<Template>) -> Decision {
-        let condition = Template::new(&self.terms, &[self.goes_wrong]);
-        // A template does not tell the source's choices from its inputs.
-        let is_shareable = self.meaning.choices.is_empty();
-        if is_shareable && impossible.contains(&condition) {
-            return self.unless_vacuous(budget);
+    /// The lowest word first.
+    fn result(&mut self) -> Vec<Term> {
+        let (terms, machine) = (&mut self.terms, &mut self.machine);
+        match &self.program.result {
+            &Place::MaskBit(first) => vec![machine.mask_bit(terms, first)],
+            Place::Registers(all) => all.iter().map(|&r| machine.get(terms, r)).collect(),
         }
+    }
+
+    fn decide(&mut self, id: &str) -> Decision {
+        let mut bound = self.terms.variables(&[self.goes_wrong]);
+        let mut others = bound.clone();
+        bound.retain(|variable| self.meaning.choices.contains(variable));
         let mut search = Search {
             terms: &mut self.terms,
             condition: self.goes_wrong,
-            bound: &self.meaning.choices,
-            budget,
+            bound: &bound,
+            solver: self.solver,
         };
-        let model = match search.find() {
+        let answer = search.find();
+        self.solver.write_script(id, search.query(), &answer);
+        let model = match answer {
             Answer::Sat(model) => model,
-            Answer::Unsat => {
-                impossible.extend(is_shareable.then_some(condition));
-                return self.unless_vacuous(budget);
-            }
+            Answer::Unsat => return self.unless_vacuous(),
             Answer::Unknown(reason) => return Decision::new(Verdict::Unknown, reason),
         };
         // The lane, then the inputs, then whatever else there is.
         let mut variables = search.terms.variables(&[self.machine.lane()]);
-        variables.extend(self.meaning.inputs.iter().map(|(_, variable)| variable));
-        let mut others = search.terms.variables(&[self.goes_wrong]);
-        others.retain(|other| !variables.contains(other) && !self.meaning.choices.contains(other));
+        variables.extend(self.meaning.inputs.iter().map(|input| input.variable));
+        others.retain(|other| !variables.contains(other) && !bound.contains(other));
         let model: Model = search.shrink(model, &[variables, others].concat());
 
         let mut culprits = self.meaning.inputs.clone();
-        culprits.retain(|&(_, variable)| search.needs(variable, model.value(variable)));
-        self.replay(&model, &culprits, budget)
+        culprits.retain(|input| search.needs(input.variable, model.value(input.variable)));
+        self.replay(&model, &culprits)
     }
 
-    fn unless_vacuous(&mut self, budget: Budget) -> Decision {
+    pub fn can_hold(&mut self, condition: Term) -> Answer {
+        let search = Search {
+            terms: &mut self.terms,
+            condition,
+            bound: &[],
+            solver: self.solver,
+        };
+        search.find()
+    }
+
+    fn unless_vacuous(&mut self) -> Decision {
         let matters = self.meaning.values[self.rewrite.source].matters(&mut self.terms);
         let is_tested = self.terms.and(self.applies, matters);
-        let mut can_hold = |condition| {
-            Search {
-                terms: &mut self.terms,
-                condition,
-                bound: &[],
-                budget,
-            }
-            .find()
-        };
-        match can_hold(is_tested) {
+        match self.can_hold(is_tested) {
             Answer::Sat(_) => Decision {
                 assumptions: self.assumptions(matters),
                 ..Decision::bare(Verdict::Proved)
             },
-            Answer::Unsat if can_hold(self.applies) == Answer::Unsat => {
+            Answer::Unsat if self.can_hold(self.applies) == Answer::Unsat => {
                 Decision::new(Verdict::Vacuous, "its precondition never holds")
             }
             Answer::Unsat => Decision::new(
@@ -224,19 +262,31 @@ impl<'a> Obligation<'a> {
         }
     }
 
-    fn assumptions(&self, matters: Term) -> Vec<String> {
+    /// What is left of the guards if the source is divergent, or if it is not.
+    fn applies_if_divergent(&mut self, is_divergent: bool) -> Term {
+        let Some(id) = self.rewrite.divergence else {
+            return self.applies;
+        };
+        let fact = self.meaning.values[id].bits(&mut self.terms);
+        let settle = |_: &mut _, term, _| (term == fact).then_some(Term::bool(is_divergent));
+        self.terms.replace(self.applies, settle)
+    }
+
+    fn assumptions(&mut self, matters: Term) -> Vec<String> {
+        let guards = [true, false].map(|is_divergent| self.applies_if_divergent(is_divergent));
+        let may_diverge = guards[0] != Term::FALSE;
         let sources = self
             .program
             .loads
             .iter()
             .filter_map(|&(register, word)| match word {
-                Word::Source(id, _) => Some((register, id)),
+                Word::Source(id, _) | Word::Signed(id, _) => Some((register, id)),
                 _ => None,
             });
         let is_scalar = |register| matches!(register, Register::Scalar(_));
         let is_early = |id| self.rewrite.is_known_early(id);
         let conditions = [
-            (self.applies != Term::TRUE, "the precondition holds"),
+            (!guards.contains(&Term::TRUE), "the precondition holds"),
             (
                 matters != Term::TRUE,
                 "any result will do where the source is poison or undefined",
@@ -246,7 +296,7 @@ impl<'a> Obligation<'a> {
                 "a literal reads as a register of the same value does",
             ),
             (
-                sources.clone().any(|(r, id)| is_scalar(r) && !is_early(id)),
+                may_diverge && sources.clone().any(|(r, id)| is_scalar(r) && !is_early(id)),
                 "inputs of scalar instructions are uniform",
             ),
             (self.program.writes_scc(), "nothing live is in SCC"),
@@ -259,10 +309,9 @@ impl<'a> Obligation<'a> {
                 "hazards and wait counts are not covered",
             ),
         ];
-        conditions
-            .into_iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, text)| text.into())
-            .collect()
+        let held = conditions.into_iter().filter(|(holds, _)| *holds);
+        let mut assumptions = held.map(|(_, text)| text.into()).collect();
+        add_new(&mut assumptions, self.rewrite.notes.iter().cloned());
+        assumptions
     }
 }

@@ -7,17 +7,18 @@ use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
 use super::refine::Obligation;
 use crate::codec::{Decoded, Inst, Isa, Operand};
 use crate::interp;
-use crate::smt::{self, Answer, Budget, Model};
+use crate::smt::{Answer, Model};
 use crate::state::{Choices, EXEC, Machine, Register, Stop, Vector, Wave};
 use crate::symbolic::Evaluator;
-use crate::tablegen::{Id, Op};
-use crate::term::{Term, mask};
+use crate::tablegen::{Id, Input, Op};
+use crate::term::Term;
 
 /// The state that the code starts from, and the lane to watch.
 struct Start {
     wave: Wave,
     choices: Choices,
     lane: usize,
+    code: Vec<u8>,
 }
 
 impl Start {
@@ -25,17 +26,12 @@ impl Start {
         match place {
             &Place::MaskBit(first) => {
                 let word = wave.get(Register::Scalar(first + self.lane as u8 / 32), 0);
-                Number {
-                    value: (word >> (self.lane % 32) & 1).into(),
-                    width: 1,
-                }
+                Number::new((word >> (self.lane % 32)).into(), 1)
             }
-            Place::Registers(registers) => Number {
-                value: registers.iter().rev().fold(0, |high, &r| {
-                    high << 32 | u128::from(wave.get(r, self.lane))
-                }),
-                width: registers.iter().map(|register| register.bits()).sum(),
-            },
+            Place::Registers(registers) => Number::of_words(
+                registers.iter().map(|&r| wave.get(r, self.lane) as u32),
+                registers.iter().map(|register| register.bits()).sum(),
+            ),
         }
     }
 }
@@ -43,14 +39,15 @@ impl Start {
 impl Obligation<'_> {
     /// Only what the interpreter confirms is a refutation. `culprits` are the inputs that have the
     /// model's value in every counterexample.
-    pub fn replay(&mut self, model: &Model, culprits: &[(Id, Term)], budget: Budget) -> Decision {
-        let (terms, machine) = (&mut self.terms, &self.machine);
+    pub fn replay(&mut self, model: &Model, culprits: &[Input]) -> Decision {
+        let (terms, machine) = (&self.terms, &self.machine);
         let (wave, choices) = machine.witness(|term| model.evaluate(terms, term));
         let lane = model.evaluate(terms, machine.lane()) as usize;
         let start = Start {
             wave,
             choices,
             lane,
+            code: self.code.settled(|term| model.evaluate(terms, term)),
         };
 
         let unknown = |reason: String| Decision::new(Verdict::Unknown, reason);
@@ -71,7 +68,7 @@ impl Obligation<'_> {
                 ..unknown(reason)
             };
         }
-        if !self.is_forbidden(model, example.target, budget) {
+        if !self.is_forbidden(model, &example.target) {
             return unknown("the counterexample rests on other lanes, and does not replay".into());
         }
         let reason = example.summary();
@@ -82,10 +79,10 @@ impl Obligation<'_> {
     }
 
     /// Whether no choice of the source gives the result.
-    fn is_forbidden(&mut self, model: &Model, result: Number, budget: Budget) -> bool {
+    fn is_forbidden(&mut self, model: &Model, result: &Number) -> bool {
         let source = &self.meaning.values[self.rewrite.source];
-        let is_allowed =
-            source.is_refined_by(&mut self.terms, Term::constant(result.value, result.width));
+        let words = result.words().iter().map(|&w| Term::constant(w.into(), 32));
+        let is_allowed = source.is_refined_by(&mut self.terms, &Vec::from_iter(words));
         let choices = &self.meaning.choices;
         let fix = |variable| {
             if choices.contains(&variable) {
@@ -95,14 +92,14 @@ impl Obligation<'_> {
             }
         };
         let is_allowed = self.terms.substitute(&[is_allowed], fix)[0];
-        smt::solve(&self.terms, is_allowed, budget) == Answer::Unsat
+        self.can_hold(is_allowed) == Answer::Unsat
     }
 
     fn run_spec(&self, start: &Start) -> Result<Number, Stop> {
         let mut machine = Machine::of([start.wave.clone()]);
         self.semantics.run(
             Evaluator::Folding,
-            &self.program.code,
+            &start.code,
             &mut machine,
             &start.choices,
             u64::MAX,
@@ -112,23 +109,21 @@ impl Obligation<'_> {
 
     fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
         let mut machine = Machine::of([start.wave.clone()]);
-        let (isa, code) = (self.semantics.isa(), &self.program.code[..length]);
+        let (isa, code) = (self.semantics.isa(), &start.code[..length]);
         interp::run(isa, code, &mut machine, &start.choices, u64::MAX)?;
         Ok(machine.waves.swap_remove(0))
     }
 
     fn final_result(&self, start: &Start, end: &Wave) -> Number {
         let width = self.rewrite.width(self.rewrite.source);
-        Number {
-            value: start.read(end, &self.program.result).value & mask(width),
-            width,
-        }
+        let whole = start.read(end, &self.program.result);
+        Number::of_words(whole.words().iter().copied(), width)
     }
 
     fn describe(
         &mut self,
         model: &Model,
-        culprits: &[(Id, Term)],
+        culprits: &[Input],
         start: &Start,
     ) -> Result<Counterexample, Stop> {
         let isa = self.semantics.isa();
@@ -143,19 +138,18 @@ impl Obligation<'_> {
                 .collect();
             target_steps.extend(listing(
                 isa,
-                &self.program.code[step.bytes.clone()],
+                &start.code[step.bytes.clone()],
                 &values.join(", "),
             ));
         }
         let end = self.interpret(start, self.program.code.len())?;
-        let named = |&(id, variable): &(Id, Term)| {
-            let number = Number {
-                value: model.value(variable),
-                width: variable.width(),
-            };
-            (labels[&id].trim_start_matches('$').to_owned(), number)
+        let named = |input: &Input| {
+            let name = labels[&input.id].trim_start_matches('$');
+            let name = (input.element).map_or(name.into(), |index| format!("{name}[{index}]"));
+            let number = Number::new(model.value(input.variable), input.variable.width());
+            (name, number)
         };
-        let (processor, code) = (&isa.target().processor, &self.program.code);
+        let (processor, code) = (&isa.target().processor, &start.code);
         let mut opcodes = Vec::new();
         let bundles = self
             .program
@@ -183,17 +177,18 @@ impl Obligation<'_> {
             target_steps,
             source: self.number(model, self.rewrite.source),
             target: self.final_result(start, &end),
-            bytes: hex::encode(&self.program.code),
+            bytes: hex::encode(code),
             choices: start.choices.clone(),
         })
     }
 
     fn number(&mut self, model: &Model, id: Id) -> Number {
-        let bits = self.meaning.values[id].bits(&mut self.terms);
-        Number {
-            value: model.evaluate(&mut self.terms, bits),
-            width: bits.width(),
-        }
+        let (value, terms) = (&self.meaning.values[id], &mut self.terms);
+        let word = |index| {
+            let word = value.word(terms, index);
+            model.evaluate(terms, word) as u32
+        };
+        Number::of_words((0..value.width().div_ceil(32)).map(word), value.width())
     }
 
     /// Each operation that the source or the registers depend on, and what to call every node.
@@ -207,15 +202,11 @@ impl Obligation<'_> {
                 Op::Input { .. } => name.unwrap_or_else(|| format!("input{id}")),
                 &Op::Constant(value) => {
                     let width = self.meaning.values[id].elements[0].bits.width();
-                    Number {
-                        value: value as u128 & mask(width),
-                        width,
-                    }
-                    .to_string()
+                    Number::new(value as u128, width).to_string()
                 }
                 Op::Condition(condition) => condition.name.into(),
                 Op::Type(of) => of.to_string(),
-                Op::Alias => labels[&node.operands[0]].clone(),
+                Op::Unknown => "unknown".into(),
                 Op::Source(definition) if is_shown.contains(&id) => {
                     let label = name.unwrap_or_else(|| format!("%{}", steps.len() + 1));
                     let operands: Vec<&str> = node
@@ -245,17 +236,13 @@ impl Obligation<'_> {
     }
 
     fn shown_value(&mut self, model: &Model, id: Id) -> String {
-        let mut value = |term| model.evaluate(&mut self.terms, term);
+        let value = |term| model.evaluate(&self.terms, term);
         let elements =
             self.meaning.values[id]
                 .elements
                 .iter()
                 .map(|element| match value(element.poison) {
-                    0 => Number {
-                        value: value(element.bits),
-                        width: element.bits.width(),
-                    }
-                    .to_string(),
+                    0 => Number::new(value(element.bits), element.bits.width()).to_string(),
                     _ => "poison".into(),
                 });
         match &elements.collect::<Vec<_>>()[..] {
@@ -276,8 +263,12 @@ impl Obligation<'_> {
         let mut steps = Vec::new();
         for &(register, word) in &self.program.loads {
             let content = match word {
-                Word::Source(id, _) if self.rewrite.width(id) <= 32 => labels[&id].clone(),
-                Word::Source(id, index) => format!("word {index} of {}", labels[&id]),
+                Word::Source(id, 0) | Word::Signed(id, 0) if self.rewrite.width(id) <= 32 => {
+                    labels[&id].clone()
+                }
+                Word::Source(id, index) | Word::Signed(id, index) => {
+                    format!("word {index} of {}", labels[&id])
+                }
                 _ => "a constant".into(),
             };
             steps.push(step(
@@ -303,10 +294,7 @@ impl Obligation<'_> {
                     .iter()
                     .all(|&(loaded, _)| loaded != register)
             {
-                let number = Number {
-                    value: start.wave.get(register, 0).into(),
-                    width: register.bits(),
-                };
+                let number = Number::new(start.wave.get(register, 0).into(), register.bits());
                 steps.push(step(format!("{} at the start", name(register)), &number));
             }
         }

@@ -98,7 +98,7 @@ fn to_signed(value: &Number, width: u32, mode: &RoundingMode) -> BV {
 }
 
 #[allow(unsafe_code, reason = "the z3 crate lacks this conversion")]
-fn from_bits(bits: &BV, sort: &Sort) -> Number {
+pub fn from_bits(bits: &BV, sort: &Sort) -> Number {
     let context = bits.get_ctx();
     // SAFETY: both handles are alive and belong to this thread's context, and `wrap` takes a
     // reference to the result before z3 is called again.

@@ -1,7 +1,9 @@
 //! Terms to z3: satisfiability under a budget, and evaluation as a second opinion.
 
+mod cache;
 mod float;
 mod model;
+mod script;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -14,6 +16,7 @@ use z3::{Config, Params, SatResult, Solver};
 use crate::term::{Float, FloatOp, Node, Term, Terms};
 use translate::{Translation, Unknowns, is_set, values_of};
 
+pub use cache::{Cache, Query, Verdict};
 pub use model::Model;
 
 pub const OLDEST_SUPPORTED: [u32; 3] = [4, 13, 3];

@@ -20,6 +20,8 @@ pub struct LaneMachine<'a> {
     initial: FxHashMap<Cell, Term>,
     written: FxHashMap<Cell, Term>,
     choices: Vec<(String, u64, Term)>,
+    /// Modifiers and constant operands that are terms, with their instructions' addresses.
+    slots: Vec<(u64, String, Term)>,
     /// Code that reaches memory is refused unless the proof gives it one, and so looks at it after.
     /// No other lane is taken to reach the same bytes.
     pub memory: Option<Memory>,
@@ -31,7 +33,12 @@ impl Inputs for LaneMachine<'_> {
             Cell::Scc => terms.fresh("register", 1),
             Cell::Scalar(MODE) => {
                 let mode = terms.fresh("mode", 32);
-                terms.and(mode, Term::constant(FLOAT_MODE_BITS.into(), 32))
+                // Bit by bit, so that reading one of the others gives a constant.
+                let bits = Vec::from_iter((0..32).map(|at| match FLOAT_MODE_BITS >> at & 1 {
+                    0 => Term::FALSE,
+                    _ => terms.extract(mode, at, at),
+                }));
+                (bits[1..].iter()).fold(bits[0], |low, &high| terms.concat(high, low))
             }
             _ => terms.fresh("register", 32),
         };
@@ -45,6 +52,11 @@ impl Inputs for LaneMachine<'_> {
         let choice = terms.fresh(freedom, width);
         self.choices.push((freedom.to_owned(), pc, choice));
         choice
+    }
+
+    fn slot(&mut self, terms: &mut Terms, pc: u64, name: &str, width: u32) -> Option<Term> {
+        let (.., value) = self.slots.iter().find(|s| s.0 == pc && s.1 == name)?;
+        Some(terms.resize(*value, width))
     }
 
     fn only_lane(&self) -> Option<Term> {
@@ -95,6 +107,7 @@ impl<'a> LaneMachine<'a> {
             initial: FxHashMap::default(),
             written: FxHashMap::default(),
             choices: Vec::new(),
+            slots: Vec::new(),
             memory: None,
         }
     }
@@ -115,6 +128,11 @@ impl<'a> LaneMachine<'a> {
             self.initial
                 .insert(cell, terms.extract(value, high, 32 * word));
         }
+    }
+
+    /// Puts a term of 64 bits in place of a modifier or a constant operand.
+    pub fn set_slot(&mut self, pc: u64, name: &str, value: Term) {
+        self.slots.push((pc, name.into(), value));
     }
 
     /// The register's value now.

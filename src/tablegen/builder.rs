@@ -32,6 +32,7 @@ pub struct Builder {
     pub constraints: Constraints,
     pub guards: Vec<Id>,
     pub hooks: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl Builder {
@@ -190,15 +191,35 @@ impl Builder {
             .collect()
     }
 
+    /// Those that are only shift amounts or indices, so that their type decides no other.
+    pub fn lone_constants(&self) -> impl Iterator<Item = Id> {
+        let is_lone = |&id: &Id| {
+            let mut users = self.nodes.iter().filter(|user| user.operands.contains(&id));
+            users.all(|user| match user.op {
+                Op::Source(definition) => {
+                    definition.profile.ends_in_amount() && user.operands.last() == Some(&id)
+                }
+                _ => true,
+            })
+        };
+        let is_constant = |&id: &Id| matches!(self.nodes[id].op, Op::Constant(_));
+        (0..self.nodes.len()).filter(is_constant).filter(is_lone)
+    }
+
     /// `typing` has one type for each of [`Builder::source_values`].
     pub fn finish(&self, typing: &Candidates, source: Id, result: Id) -> Result<Rewrite> {
         let mut types = vec![None; self.nodes.len()];
         for id in self.source_values() {
             let (node, of) = (&self.nodes[id], typing.of(id)[0]);
-            if of.width() > MAX_WIDTH {
+            if of.element_width > MAX_WIDTH {
                 return Err(Problem::unsupported(format!(
                     "{of} is over {MAX_WIDTH} bits wide"
                 )));
+            }
+            let is_ballot = |&id: &Id| matches!(self.nodes[id].op, Op::Source(d) if d.is_ballot());
+            if node.operands.iter().any(is_ballot) {
+                let message = "a comparison of all lanes is modelled only as the whole source";
+                return Err(Problem::unsupported(message));
             }
             if let Op::Constant(value) = node.op
                 && !fits(value, of.element_width)
@@ -217,6 +238,9 @@ impl Builder {
             guards: self.guards.clone(),
             result,
             hooks: self.hooks.clone(),
+            notes: self.notes.clone(),
+            divergence: None,
+            has_lane_masks: false,
         })
     }
 }

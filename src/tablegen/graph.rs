@@ -1,9 +1,11 @@
 //! A rewrite as one graph: the source, its guards, and the machine instructions.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::dag::Span;
-use super::llvm::Encoding;
+use super::llvm::{Encoding, Real};
 use super::nodes::{Condition, Definition, Flag};
 use super::reader::is_line_end;
 use super::value_type::ValueType;
@@ -23,6 +25,12 @@ pub struct Rewrite {
     pub result: Id,
     /// The hooks whose models were used.
     pub hooks: Vec<String>,
+    /// What a proof of it leaves out.
+    pub notes: Vec<String>,
+    /// Whether the source differs between lanes, if a guard asks.
+    pub divergence: Option<Id>,
+    /// Every `i1` in a register is a lane mask, as it is to LLVM's AMDGPU back end.
+    pub has_lane_masks: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -42,8 +50,8 @@ pub enum Op {
     },
     Constant(i128),
     Source(&'static Definition),
-    /// Its operand, typed apart from it: the border between a pattern and a hook's model.
-    Alias,
+    /// Something that only the compiler knows, such as how many users a node has.
+    Unknown,
     /// Operands of `setcc` and `sext_inreg` that are not values.
     Condition(Condition),
     Type(ValueType),
@@ -70,8 +78,10 @@ pub enum Op {
 pub enum Instruction {
     /// The spec's name for it. The operands are the opcode's inputs.
     Mnemonic(String),
-    /// An LLVM record's bits, whatever the spec takes them to mean.
+    /// An R600 record's bits, whatever the spec takes them to mean.
     Encoded(Encoding),
+    /// Likewise for the AMDGPU back end.
+    Real(Arc<Real>),
 }
 
 /// In bits.
@@ -86,7 +96,7 @@ impl Op {
     pub fn is_source_value(&self) -> bool {
         matches!(
             self,
-            Op::Input { .. } | Op::Constant(_) | Op::Source(_) | Op::Alias
+            Op::Input { .. } | Op::Constant(_) | Op::Source(_) | Op::Unknown
         )
     }
 }
@@ -110,6 +120,16 @@ impl Rewrite {
     /// Of a source value.
     pub fn width(&self, id: Id) -> u32 {
         self.types[id].expect("source values have types").width()
+    }
+
+    /// Whether it puts at most one instruction for at most one node.
+    pub fn is_one_node(&self) -> bool {
+        let count = |root, is_counted: fn(&Op) -> bool| {
+            let nodes = self.below(root).into_iter();
+            nodes.filter(|&id| is_counted(&self.nodes[id].op)).count()
+        };
+        count(self.source, |op| matches!(op, Op::Source(_))) <= 1
+            && count(self.result, |op| matches!(op, Op::Instruction(_))) <= 1
     }
 
     /// Whether the compiler knows the node's value.
@@ -137,6 +157,18 @@ pub enum Class {
     Intrinsic,
     Memory,
     Image,
+}
+
+impl Class {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn named(name: &str) -> Option<Class> {
+        use Class::*;
+        let all = [Move, Integer, Float, Other, Intrinsic, Memory, Image];
+        all.into_iter().find(|class| class.name() == name)
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Problem>;

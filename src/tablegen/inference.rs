@@ -94,6 +94,17 @@ impl Candidates {
         }
     }
 
+    /// Gives the node this type, if the constraints allow that.
+    pub fn prefer(&mut self, id: Id, of: ValueType, constraints: &[Constraint]) {
+        if self.of(id).len() > 1 && self.of(id).contains(&of) {
+            let mut narrowed = self.clone();
+            narrowed.0[id] = vec![of];
+            if narrowed.narrow(constraints).is_ok() {
+                *self = narrowed;
+            }
+        }
+    }
+
     /// Every way to give each of `nodes` a single type, or `None` if there are over `limit`.
     pub fn typings(
         self,

@@ -3,7 +3,7 @@
 use super::graph::{Id, Op, Rewrite};
 use super::nodes::{Condition, Formula, Semantics};
 use super::value_type::ValueType;
-use crate::term::{Term, Terms};
+use crate::term::{MAX_WIDTH, Term, Terms};
 
 /// A scalar, or one element of a vector.
 #[derive(Clone, Copy, Debug)]
@@ -19,12 +19,19 @@ impl Element {
             poison: Term::FALSE,
         }
     }
+}
 
-    /// The first element is the lowest.
-    pub(super) fn join(terms: &mut Terms, elements: &[Element]) -> Term {
-        let rest = elements[1..].iter();
-        rest.fold(elements[0].bits, |low, high| terms.concat(high.bits, low))
-    }
+/// `width` bits from `low` on, of equally wide parts with the lowest first. Together they may be
+/// wider than a term.
+pub(super) fn slice(terms: &mut Terms, parts: &[Term], low: u32, width: u32) -> Term {
+    let (size, high) = (parts[0].width(), low + width - 1);
+    let pieces = (low / size..=high / size).map(|index| {
+        let start = index * size;
+        let (from, to) = (low.max(start) - start, high.min(start + size - 1) - start);
+        terms.extract(parts[index as usize], to, from)
+    });
+    let pieces: Vec<Term> = pieces.collect();
+    (pieces[1..].iter()).fold(pieces[0], |low, &high| terms.concat(high, low))
 }
 
 #[derive(Clone, Debug)]
@@ -33,11 +40,28 @@ pub struct Value {
     pub elements: Vec<Element>,
     /// Whether computing it, or any operand, is undefined behaviour.
     pub undefined: Term,
+    /// In a value with a bit for each lane, those of the other lanes. Each is proved in its turn.
+    pub other_lanes: Option<Term>,
 }
 
 impl Value {
+    pub fn width(&self) -> u32 {
+        self.elements.iter().map(|x| x.bits.width()).sum()
+    }
+
+    /// Of a value that fits in one term.
     pub fn bits(&self, terms: &mut Terms) -> Term {
-        Element::join(terms, &self.elements)
+        self.part(terms, 0, self.width())
+    }
+
+    /// Its 32 bits at this position, or as many as there are.
+    pub fn word(&self, terms: &mut Terms, index: u32) -> Term {
+        self.part(terms, 32 * index, (self.width() - 32 * index).min(32))
+    }
+
+    fn part(&self, terms: &mut Terms, low: u32, width: u32) -> Term {
+        let parts: Vec<Term> = self.elements.iter().map(|element| element.bits).collect();
+        slice(terms, &parts, low, width)
     }
 
     /// True if no part is poison or undefined.
@@ -54,12 +78,23 @@ impl Value {
         terms.not(is_free)
     }
 
-    /// True if `bits`, as wide as this value, may stand in for it.
-    pub fn is_refined_by(&self, terms: &mut Terms, bits: Term) -> Term {
-        let mut agrees = Term::TRUE;
-        for (element, index) in self.elements.iter().zip(0..) {
+    /// What stands in each element's place, in these equally wide words.
+    pub fn counterparts(&self, terms: &mut Terms, words: &[Term]) -> Vec<Term> {
+        let counterpart = |(element, index): (&Element, u32)| {
             let width = element.bits.width();
-            let part = terms.extract(bits, index * width + width - 1, index * width);
+            slice(terms, words, index * width, width)
+        };
+        self.elements.iter().zip(0..).map(counterpart).collect()
+    }
+
+    /// True if the words, which have at least its bits, may stand in for it.
+    pub fn is_refined_by(&self, terms: &mut Terms, words: &[Term]) -> Term {
+        let mut agrees = Term::TRUE;
+        for (element, mut part) in self.elements.iter().zip(self.counterparts(terms, words)) {
+            if let Some(others) = self.other_lanes {
+                let own = terms.not(others);
+                part = terms.and(part, own);
+            }
             let is_equal = terms.eq(part, element.bits);
             let is_allowed = terms.or(element.poison, is_equal);
             agrees = terms.and(agrees, is_allowed);
@@ -68,22 +103,40 @@ impl Value {
     }
 }
 
+/// The lane for which the source is evaluated.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    pub number: Term,
+    pub is_active: Term,
+    pub wave_size: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Input {
+    pub id: Id,
+    /// An input that is too wide for one term has a variable for each element.
+    pub element: Option<u32>,
+    pub variable: Term,
+}
+
 pub struct Meaning {
     /// One for each node.
     pub values: Vec<Value>,
-    /// The variable of each input. Inputs are taken not to be poison, which loses nothing: poison
-    /// in an input can only give the source more freedom.
-    pub inputs: Vec<(Id, Term)>,
+    /// They are taken not to be poison, which loses nothing: poison in an input can only give the
+    /// source more freedom.
+    pub inputs: Vec<Input>,
     /// Variables whose values the source is free to pick.
     pub choices: Vec<Term>,
+    lane: Lane,
 }
 
 impl Meaning {
-    pub fn new(rewrite: &Rewrite, terms: &mut Terms) -> Meaning {
+    pub fn new(rewrite: &Rewrite, terms: &mut Terms, lane: Lane) -> Meaning {
         let mut meaning = Meaning {
             values: Vec::new(),
             inputs: Vec::new(),
             choices: Vec::new(),
+            lane,
         };
         for id in 0..rewrite.nodes.len() {
             let value = meaning.evaluate(rewrite, id, terms);
@@ -96,21 +149,31 @@ impl Meaning {
         let node = &rewrite.nodes[id];
         let operands = node.operands.iter().map(|&operand| &self.values[operand]);
         let mut undefined = terms.any(operands.clone().map(|value| value.undefined));
+        let mut other_lanes = None;
         let elements = match (&node.op, rewrite.types[id]) {
             (Op::Input { .. }, Some(of)) => {
-                let variable = terms.fresh("input", of.width());
-                self.inputs.push((id, variable));
-                let lows = (0..of.width()).step_by(of.element_width as usize);
-                lows.map(|low| {
-                    Element::new(terms.extract(variable, low + of.element_width - 1, low))
-                })
-                .collect()
+                let count = if of.width() > MAX_WIDTH {
+                    of.elements()
+                } else {
+                    1
+                };
+                let fresh = |_| terms.fresh("input", of.width() / count);
+                let variables: Vec<Term> = (0..count).map(fresh).collect();
+                (self.inputs).extend(variables.iter().zip(0..).map(|(&variable, index)| Input {
+                    id,
+                    element: (count > 1).then_some(index),
+                    variable,
+                }));
+                split(terms, &variables, of)
+            }
+            (Op::Unknown, Some(of)) => {
+                let variable = terms.fresh("unknown", of.width().min(MAX_WIDTH));
+                vec![Element::new(variable)]
             }
             (&Op::Constant(value), Some(of)) => {
                 let element = Element::new(Term::constant(value as u128, of.element_width));
                 vec![element; of.elements() as usize]
             }
-            (Op::Alias, _) => self.values[node.operands[0]].elements.clone(),
             (Op::Source(definition), Some(result)) => {
                 let mut call = Call {
                     terms,
@@ -119,6 +182,8 @@ impl Meaning {
                     last_operand: node.operands.last().map(|&last| &rewrite.nodes[last].op),
                     choices: &mut self.choices,
                     undefined: &mut undefined,
+                    lane: self.lane,
+                    other_lanes: &mut other_lanes,
                 };
                 let mut results = call.run(definition.semantics);
                 for flag in &node.flags {
@@ -131,8 +196,15 @@ impl Meaning {
         Value {
             elements,
             undefined,
+            other_lanes,
         }
     }
+}
+
+/// The elements of a value of this type whose bits are those of the parts.
+fn split(terms: &mut Terms, parts: &[Term], of: ValueType) -> Vec<Element> {
+    let element = |index| slice(terms, parts, index * of.element_width, of.element_width);
+    (0..of.elements()).map(element).map(Element::new).collect()
 }
 
 /// One node being evaluated. Its operands are known to fit its profile.
@@ -143,6 +215,8 @@ pub(super) struct Call<'a> {
     last_operand: Option<&'a Op>,
     choices: &'a mut Vec<Term>,
     undefined: &'a mut Term,
+    pub lane: Lane,
+    pub other_lanes: &'a mut Option<Term>,
 }
 
 impl Call<'_> {

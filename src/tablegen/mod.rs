@@ -14,6 +14,27 @@ mod reader;
 pub mod rules;
 mod value_type;
 
+use crate::spec::Spec;
+
 pub use builder::fits;
 pub use graph::{Class, Id, Instruction, Op, Problem, Result, Rewrite, Subregister};
-pub use meaning::Meaning;
+pub use meaning::{Input, Lane, Meaning};
+
+/// The text of a file of rules or models, and the name by which errors and locations refer to it.
+#[derive(Clone, Copy)]
+pub struct SourceFile<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> SourceFile<'a> {
+    /// Those of the spec's files whose names end so.
+    pub fn shipped(spec: &'a Spec, ending: &str) -> Vec<SourceFile<'a>> {
+        let files = spec.files().iter().filter(|f| f.path.ends_with(ending));
+        let files = files.map(|file| SourceFile {
+            name: &file.display_path,
+            text: &file.text,
+        });
+        files.collect()
+    }
+}

@@ -53,6 +53,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Without a comment at its end.
+    pub fn rest_of_line(&mut self) -> &'a str {
+        self.take_while(|c| !is_line_end(c) && c != '#').text.trim()
+    }
+
     /// The only word on the rest of the line.
     pub fn only_word(&mut self, what: &str) -> Result<Word<'a>> {
         match &self.words()[..] {

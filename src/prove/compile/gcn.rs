@@ -164,7 +164,7 @@ impl Compiler<'_> {
         Ok(arguments)
     }
 
-    fn words_for(&mut self, id: Id, bits: u32, file: File) -> Result<Vec<Word>> {
+    pub(super) fn words_for(&mut self, id: Id, bits: u32, file: File) -> Result<Vec<Word>> {
         let words = self.words(id, bits)?;
         if file == File::Scalar
             && words
@@ -176,7 +176,7 @@ impl Compiler<'_> {
         Ok(words)
     }
 
-    fn mask_words(&self) -> usize {
+    pub(super) fn mask_words(&self) -> usize {
         self.isa.target().wave_size as usize / 32
     }
 
@@ -199,7 +199,7 @@ impl Compiler<'_> {
         Ok(first)
     }
 
-    fn boolean_source(&mut self, id: Id) -> Result<Option<Id>> {
+    pub(super) fn boolean_source(&mut self, id: Id) -> Result<Option<Id>> {
         Ok(match self.value(id)? {
             Value::Words(words) => match words[..] {
                 [Word::Source(source, _)] if self.rewrite.width(source) == 1 => Some(source),
@@ -236,11 +236,14 @@ impl Compiler<'_> {
         } else {
             "v_mov_b32"
         };
-        let bytes = self.assemble(
-            mnemonic,
-            [to, from].map(|r| Argument::Registers(vec![r])).iter(),
-        )?;
-        self.push(&bytes, vec![Place::Registers(vec![to])]);
+        self.emit(mnemonic, &[to, from])
+    }
+
+    /// An instruction whose operands are single registers, with its destination first.
+    pub(super) fn emit(&mut self, mnemonic: &str, registers: &[Register]) -> Result<()> {
+        let arguments = registers.iter().map(|&r| Argument::Registers(vec![r]));
+        let bytes = self.assemble(mnemonic, Vec::from_iter(arguments).iter())?;
+        self.push(&bytes, vec![Place::Registers(vec![registers[0]])]);
         Ok(())
     }
 

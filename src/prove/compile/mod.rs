@@ -4,7 +4,9 @@
 //! wherever an instruction wants it before the code starts.
 
 mod gcn;
+mod parts;
 mod r600;
+mod real;
 
 use std::ops::Range;
 
@@ -13,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::codec::{Form, Isa};
 use crate::state::Register;
 use crate::symbolic::Semantics;
-use crate::tablegen::{Id, Instruction, Op, Problem, Result, Rewrite, Subregister, fits};
+use crate::tablegen::{Id, Instruction, Op, Problem, Result, Rewrite, fits};
 
 const VECTOR_REGISTERS: u16 = 120;
 const SCALAR_REGISTERS: u16 = 100;
@@ -24,6 +26,7 @@ pub struct Program {
     pub loads: Vec<(Register, Word)>,
     /// Lane masks whose bit for the lane is a source value.
     pub mask_loads: Vec<(u8, Id)>,
+    pub open_bits: Vec<OpenBit>,
     pub steps: Vec<Step>,
     pub result: Place,
 }
@@ -33,6 +36,17 @@ impl Program {
         let mut outputs = self.steps.iter().flat_map(|step| &step.outputs);
         outputs.any(|place| matches!(place, Place::Registers(all) if all == &[Register::Scc]))
     }
+}
+
+/// A bit of the code that is a bit of one of the source's immediates. The code has 0 there.
+#[derive(Clone, Copy)]
+pub struct OpenBit {
+    /// The instruction's first byte, and the bit's place in the instruction.
+    pub start: usize,
+    pub place: usize,
+    pub value: Id,
+    /// Past the value's width, it is the sign.
+    pub index: u32,
 }
 
 /// One instruction, or one R600 group.
@@ -55,6 +69,8 @@ pub enum Word {
     In(Register),
     /// Of a source value, by its position in it.
     Source(Id, u32),
+    /// Likewise, of an immediate with its sign extended.
+    Signed(Id, u32),
     Constant(u32),
     Undefined,
 }
@@ -67,11 +83,11 @@ enum Value {
     /// One bit for each lane.
     Mask(Vec<Word>),
     Literal(i128),
-    /// A number in the code whose value is not known here.
-    Immediate(Word),
+    /// A source value as a number in the code.
+    Immediate(Id),
     /// As this instruction sets it.
     Scc(Id),
-    /// An R600 source that is not a general register, by its encoding in LLVM.
+    /// A source that is not a general register, by its encoding in LLVM.
     Special(u64),
 }
 
@@ -104,6 +120,7 @@ pub fn compile(semantics: &Semantics, rewrite: &Rewrite) -> Result<Program> {
             code: Vec::new(),
             loads: Vec::new(),
             mask_loads: Vec::new(),
+            open_bits: Vec::new(),
             steps: Vec::new(),
             result: Place::Registers(Vec::new()),
         },
@@ -126,6 +143,7 @@ impl<'a> Compiler<'a> {
                 Ok(Place::Registers(vec![Register::Scc]))
             }
             Value::Mask(_) if width == 1 => Ok(Place::MaskBit(self.mask(root)?)),
+            _ if width == 1 && self.rewrite.has_lane_masks => Ok(Place::MaskBit(self.mask(root)?)),
             _ => {
                 let mut registers = Vec::new();
                 for word in self.words(root, width)? {
@@ -153,6 +171,7 @@ impl<'a> Compiler<'a> {
         let operands = &node.operands[..];
         Ok(match &node.op {
             Op::Instruction(Instruction::Encoded(encoding)) => self.encoded(encoding, operands)?,
+            Op::Instruction(Instruction::Real(real)) => self.real(id, real)?,
             Op::Instruction(Instruction::Mnemonic(name)) if self.isa.is_r600() => {
                 self.alu(id, self.form(name)?)?
             }
@@ -165,38 +184,19 @@ impl<'a> Compiler<'a> {
                 })?
             }
             &Op::Literal(value) => Value::Literal(value),
-            Op::Immediate => Value::Immediate(self.words(operands[0], 32)?[0]),
+            Op::Immediate => match self.value(operands[0])? {
+                number @ (Value::Literal(_) | Value::Immediate(_)) => number,
+                _ => match self.at_least(operands[0], 1)?[0] {
+                    Word::Source(value, 0) => Value::Immediate(value),
+                    _ => return Err(self.invalid(id, "an immediate is needed here")),
+                },
+            },
             &Op::Register(encoding) => Value::Special(encoding),
             Op::Copy => self.value(operands[0])?,
             Op::Undefined => Value::Partial(Vec::new()),
-            &Op::Extract(at) => {
-                let range = word_range(at)?;
-                Value::Words(self.at_least(operands[0], range.end)?[range].to_vec())
-            }
-            &Op::Insert(at) => {
-                let range = word_range(at)?;
-                let mut words = self.at_least(operands[0], range.end)?;
-                words[range].copy_from_slice(&self.words(operands[1], at.size)?);
-                match self.value(operands[0])? {
-                    Value::Partial(_) => Value::Partial(words),
-                    _ => Value::Words(words),
-                }
-            }
-            Op::Sequence(places) => {
-                let mut words = Vec::new();
-                for (&at, &part) in places.iter().zip(operands) {
-                    let range = word_range(at)?;
-                    words.resize(words.len().max(range.end), Word::Undefined);
-                    if words[range.clone()]
-                        .iter()
-                        .any(|&word| word != Word::Undefined)
-                    {
-                        return Err(self.invalid(part, "an earlier operand has the same place"));
-                    }
-                    words[range].copy_from_slice(&self.words(part, at.size)?);
-                }
-                Value::Partial(words)
-            }
+            &Op::Extract(at) => self.extract(operands[0], at)?,
+            &Op::Insert(at) => self.insert(operands[0], operands[1], at)?,
+            Op::Sequence(places) => self.sequence(operands, places)?,
             Op::Condition(_) | Op::Type(_) => return Err(self.invalid(id, "expected a value")),
             Op::Source(_) if id == self.rewrite.source && !self.rewrite.is_known_early(id) => {
                 return Err(self.invalid(id, "the result uses the very value that it replaces"));
@@ -245,7 +245,11 @@ impl<'a> Compiler<'a> {
                 Ok(words)
             }
             Value::Scc(_) => Err(self.invalid(id, "this gives SCC, where a register is needed")),
-            Value::Literal(_) | Value::Immediate(_) | Value::Special(_) => {
+            Value::Immediate(value) => {
+                let count = (count as u32).max(self.rewrite.width(value).div_ceil(32));
+                Ok((0..count).map(|index| Word::Signed(value, index)).collect())
+            }
+            Value::Literal(_) | Value::Special(_) => {
                 Err(self.invalid(id, "a register is needed here"))
             }
         }
@@ -364,13 +368,4 @@ impl<'a> Compiler<'a> {
             format!("`{mnemonic}` takes the operands ({wanted}), but is given {given}"),
         )
     }
-}
-
-fn word_range(at: Subregister) -> Result<Range<usize>> {
-    if !at.offset.is_multiple_of(32) || !at.size.is_multiple_of(32) {
-        return Err(Problem::unsupported(
-            "subregisters of less than a word are not modelled",
-        ));
-    }
-    Ok(at.offset as usize / 32..(at.offset + at.size) as usize / 32)
 }

@@ -76,7 +76,7 @@ impl Compiler<'_> {
                     let at = position("literal").ok_or_else(|| odd(&input.name))?;
                     let word = match self.value(operands[at])? {
                         Value::Literal(_) => self.words(operands[at], 32)?[0],
-                        Value::Immediate(word) => word,
+                        Value::Immediate(id) => Word::Source(id, 0),
                         _ => return Err(misfit("literal", "an immediate")),
                     };
                     match word {
@@ -124,7 +124,7 @@ impl Compiler<'_> {
                     fields[position(name).ok_or_else(|| odd(name))?] = 0;
                 }
             }
-            bytes.extend(encoding.encode(llvm_encoding(slot), &fields).to_le_bytes());
+            bytes.extend(encoding.encode(llvm_encoding(slot), &fields));
         }
         bytes.extend(
             literal

@@ -3,6 +3,18 @@
 use super::records::Record;
 use crate::tablegen::graph::{Problem, Result};
 
+/// The lowest bit first.
+#[derive(Clone, Debug)]
+pub struct Layout(Vec<Bit>);
+
+#[derive(Clone, Copy, Debug)]
+enum Bit {
+    Fixed(bool),
+    /// By the operand's position, and the bit's place in its value.
+    Operand(usize, u32),
+}
+
+/// An instruction of the R600 back end.
 #[derive(Clone, Debug)]
 pub struct Encoding {
     pub record: String,
@@ -10,8 +22,8 @@ pub struct Encoding {
     pub inputs: Vec<Operand>,
     /// LLVM issues it in all four vector slots, and keeps one result.
     pub fills_every_slot: bool,
-    /// The lowest first.
-    bits: Vec<Bit>,
+    /// Its operands are the inputs and then the output.
+    layout: Layout,
 }
 
 #[derive(Clone, Debug)]
@@ -20,15 +32,9 @@ pub struct Operand {
     pub is_register: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Bit {
-    Fixed(bool),
-    Output(u32),
-    Input(usize, u32),
-}
-
-impl Encoding {
-    pub(super) fn new(record: &Record, output: &str, inputs: Vec<Operand>) -> Result<Encoding> {
+impl Layout {
+    /// The first `length` bits of the record's `Inst`, over operands of these names.
+    pub(super) fn new(record: &Record, operands: &[&str], length: usize) -> Result<Layout> {
         let read = |text: &str| {
             // LLVM's emitter leaves an unset bit zero.
             if let "0" | "1" | "?" = text {
@@ -39,10 +45,8 @@ impl Encoding {
                 None => (text, "0"),
             };
             let index = index.parse().ok().filter(|&index| index < 64)?;
-            match inputs.iter().position(|input| input.name == name) {
-                Some(position) => Some(Bit::Input(position, index)),
-                None => (name == output).then_some(Bit::Output(index)),
-            }
+            let position = operands.iter().position(|&operand| operand == name)?;
+            Some(Bit::Operand(position, index))
         };
         let unreadable = |text| {
             let message = format!(
@@ -51,17 +55,49 @@ impl Encoding {
             );
             Problem::unsupported(message)
         };
-        let bits = record
-            .items("Inst")
-            .rev()
+        let bits = (record.items("Inst").rev().take(length))
             .map(|text| read(text).ok_or_else(|| unreadable(text)));
         let bits = bits.collect::<Result<Vec<Bit>>>()?;
-        if bits.len() != 64 {
-            return Err(Problem::unsupported(format!(
-                "{} has no 64-bit encoding",
-                record.name
-            )));
+        if bits.len() != length || length == 0 {
+            let message = format!("{} has no {length}-bit encoding", record.name);
+            return Err(Problem::unsupported(message));
         }
+        Ok(Layout(bits))
+    }
+
+    pub(super) fn set(&mut self, place: usize) {
+        if let Some(bit) = self.0.get_mut(place) {
+            *bit = Bit::Fixed(true);
+        }
+    }
+
+    /// Each place in the instruction that holds a bit of the operand, and which bit that is.
+    pub fn places_of(&self, operand: usize) -> impl Iterator<Item = (usize, u32)> {
+        let places = self.0.iter().enumerate();
+        places.filter_map(move |(place, &bit)| match bit {
+            Bit::Operand(position, index) if position == operand => Some((place, index)),
+            _ => None,
+        })
+    }
+
+    /// From the value that LLVM's emitter would have for each operand.
+    pub fn encode(&self, operands: &[u64]) -> Vec<u8> {
+        let byte = |bits: &[Bit]| {
+            bits.iter().rev().fold(0, |byte, &bit| match bit {
+                Bit::Fixed(value) => byte << 1 | u8::from(value),
+                Bit::Operand(position, index) => {
+                    byte << 1 | (operands[position] >> index & 1) as u8
+                }
+            })
+        };
+        self.0.chunks(8).map(byte).collect()
+    }
+}
+
+impl Encoding {
+    pub(super) fn new(record: &Record, output: &str, inputs: Vec<Operand>) -> Result<Encoding> {
+        let names = inputs.iter().map(|input| input.name.as_str());
+        let layout = Layout::new(record, &Vec::from_iter(names.chain([output])), 64)?;
         if !record.has("HasNativeOperands") {
             return Err(Problem::unsupported(format!(
                 "{} lacks HasNativeOperands, so the emitter drops its registers' channels",
@@ -72,25 +108,15 @@ impl Encoding {
             record: record.name.clone(),
             inputs,
             fills_every_slot: record.has("isVector"),
-            bits,
+            layout,
         })
     }
 
     pub fn has_bits_of(&self, input: usize) -> bool {
-        self.bits
-            .iter()
-            .any(|bit| matches!(bit, &Bit::Input(position, _) if position == input))
+        self.layout.places_of(input).next().is_some()
     }
 
-    /// From the value that LLVM's emitter would have for each operand.
-    pub fn encode(&self, output: u64, inputs: &[u64]) -> u64 {
-        self.bits.iter().rev().fold(0, |word, &bit| {
-            word << 1
-                | match bit {
-                    Bit::Fixed(value) => u64::from(value),
-                    Bit::Output(index) => output >> index & 1,
-                    Bit::Input(position, index) => inputs[position] >> index & 1,
-                }
-        })
+    pub fn encode(&self, output: u64, inputs: &[u64]) -> Vec<u8> {
+        self.layout.encode(&[inputs, &[output]].concat())
     }
 }

@@ -1,6 +1,8 @@
 //! Expands `PatFrags` into every alternative that they allow.
 
+use super::hooks::is_for_global_isel;
 use super::records::{Kind, Record, Records};
+use super::translate::constant_result;
 use crate::tablegen::builder::wrong_count;
 use crate::tablegen::dag::{Dag, Head};
 use crate::tablegen::graph::{Problem, Result};
@@ -9,7 +11,7 @@ use crate::tablegen::reader::MAX_DEPTH;
 
 const MAX_ALTERNATIVES: usize = 1024;
 
-/// Empty if the DAG holds `null_frag`, which matches nothing.
+/// Empty if the DAG holds `null_frag` or a fragment that is never true.
 pub fn expand(records: &Records, dag: &Dag) -> Result<Vec<Dag>> {
     expand_at(records, dag, 0)
 }
@@ -23,6 +25,10 @@ fn expand_at(records: &Records, dag: &Dag, depth: usize) -> Result<Vec<Dag>> {
     }
     let mut alternatives = Vec::new();
     if let Some(fragment) = records.get_kind(dag.word(), Kind::Fragment) {
+        let is_never_true = constant_result(fragment.text("PredicateCode")) == Some(false);
+        if is_never_true && !is_for_global_isel(fragment) {
+            return Ok(Vec::new());
+        }
         for body in instantiate(fragment, dag)? {
             alternatives.extend(expand_at(records, &body, depth + 1)?);
             check_count(alternatives.len())?;
@@ -30,8 +36,16 @@ fn expand_at(records: &Records, dag: &Dag, depth: usize) -> Result<Vec<Dag>> {
         return Ok(alternatives);
     }
     alternatives.push(Dag {
+        // Only GlobalISel tells a pointer from an integer.
+        head: match records.get_kind(dag.word(), Kind::PointerType) {
+            Some(pointer) => Head::Word(format!("i{}", pointer.integer("Size"))),
+            None => dag.head.clone(),
+        },
+        span: dag.span.clone(),
+        name: dag.name.clone(),
         operands: Vec::new(),
-        ..dag.clone()
+        is_applied: dag.is_applied,
+        fragments: dag.fragments.clone(),
     });
     for operand in &dag.operands {
         let choices = expand_at(records, operand, depth + 1)?;
@@ -95,19 +109,7 @@ fn instantiate(fragment: &Record, call: &Dag) -> Result<Vec<Dag>> {
     }
     let mut bodies = fragment.dags("Fragments")?;
     for body in &mut bodies {
-        // Such a name could be confused with one of the pattern's own.
-        let is_private = |name: &&String| parameters.iter().all(|p| p.name.as_ref() != Some(name));
-        if let Some(name) = body
-            .walk()
-            .filter_map(|dag| dag.name.as_ref())
-            .find(is_private)
-        {
-            let message = format!(
-                "`${name}` is not an operand of the fragment {}",
-                fragment.name
-            );
-            return Err(Problem::unsupported(message));
-        }
+        // As in TableGen, a name that is no parameter becomes one of the pattern's own.
         substitute(body, &parameters, &call.operands);
         if call.name.is_some() {
             if body.name.is_some() && body.name != call.name {

@@ -3,11 +3,16 @@
 //! Whatever is not understood makes the pattern unsupported. To ignore a guard would give false
 //! alarms, and to ignore a transform would give false proofs.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::Tree;
+use super::cpp::Expression;
 use super::instruction::ResultSide;
+use super::pseudo::Pseudo;
 use super::records::{Kind, Record, Records};
+use super::variant::{NOT_EVERY_COMBINATION, Picks, Variant};
+use super::{Backend, Tree};
 use crate::tablegen::builder::{Builder, Constraints, Front};
 use crate::tablegen::dag::{Dag, Head};
 use crate::tablegen::graph::{Id, Op, Problem, Result, Rewrite};
@@ -17,72 +22,138 @@ use crate::tablegen::value_type::ValueType;
 
 const MAX_TYPINGS: usize = 64;
 
-/// Fields of a fragment that have no bearing on which values it matches in SelectionDAG.
-const NEUTRAL_FIELDS: [&str; 9] = [
-    "Properties",
-    "Operands",
-    "Fragments",
-    "HasOneUse",
-    "HasNoUse",
-    "GISelPredicateCode",
-    "GIIgnoreCopies",
-    "GISelShouldIgnore",
-    "FastIselShouldIgnore",
-];
-
 pub struct Importer<'a> {
     pub tree: &'a Tree,
     pub builder: Builder,
+    pub picks: Picks,
     /// Inputs such as `timm:$c`, which are never put in a register.
     pub target_constants: Vec<Id>,
     /// The types for which the nodes and hooks are modelled. These are checked after inference:
     /// as constraints they would hide typings that LLVM can match.
-    checks: Constraints,
+    pub checks: Constraints,
+    /// The nodes of predicates and transforms, each with its hook.
+    pub modelled: FxHashMap<Id, String>,
+    /// For each node that a hook asks about: whether it is divergent.
+    pub divergence: FxHashMap<Id, Id>,
+    /// What each matcher has matched, by its function and the names of its operands.
+    pub matched: FxHashMap<(String, Vec<Option<String>>), Id>,
+    /// What is left for a subtarget to settle: see [`Variant`].
+    pub conditions: Vec<Expression>,
+    pub facts: Vec<(Id, Expression)>,
+    pub pseudos: Vec<(Id, Arc<Pseudo>)>,
 }
 
-pub fn import(tree: &Tree, source: &Dag, result: &Dag) -> Result<Vec<Result<Rewrite>>> {
-    let mut importer = Importer {
-        tree,
-        builder: Builder::default(),
-        target_constants: Vec::new(),
-        checks: Constraints::default(),
-    };
-    let source = importer.value(source)?;
-    importer.builder.expect_role(source, Role::Value)?;
-    importer.builder.inputs_are_closed = true;
-    let result = ResultSide::new(&mut importer).root(result)?;
-
-    let Importer {
-        mut builder,
-        checks,
-        ..
-    } = importer;
-    builder.constraints.add(
-        result,
-        [Constraint::Related(source, Relation::Same, result)],
-    );
-    let constraints = &builder.constraints.list;
-    let typings = Candidates::new(builder.nodes.len(), &tree.legal_types, constraints)
-        .typings(constraints, &builder.source_values(), MAX_TYPINGS)
-        .ok_or_else(|| Problem::unsupported(format!("it has over {MAX_TYPINGS} typings")))?;
-    if typings.is_empty() {
-        return Err(Problem::unsupported("no types satisfy its constraints"));
-    }
-    let finish = |typing: Candidates| match typing.clone().narrow(&checks.list) {
-        Ok(()) => builder.finish(&typing, source, result),
-        Err(index) => {
-            let node = &builder.nodes[checks.owners[index]];
-            let what = match node.op {
-                Op::Source(definition) => format!("the node `{}`", definition.name),
-                _ => format!("a hook ({})", builder.hooks.join(", ")),
-            };
-            let of = typing.of(node.operands.first().copied().unwrap_or(source))[0];
-            Err(Problem::unsupported(format!(
-                "{what} is not modelled for {of}"
-            )))
+/// Empty if no types satisfy its constraints.
+pub fn import(tree: &Tree, source: &Dag, result: &Dag) -> Result<Vec<Result<Variant>>> {
+    let mut first = Importer::new(tree, Picks::default());
+    let mut variants = first.variants(source, result)?;
+    // A case that has no typing is for other types, as negation is for floats.
+    for picks in first.picks.others() {
+        let mut importer = Importer::new(tree, picks);
+        if !first.picks.has_every_combination() {
+            importer.builder.notes.push(NOT_EVERY_COMBINATION.into());
         }
-    };
-    Ok(typings.into_iter().map(finish).collect())
+        variants.extend(importer.variants(source, result)?);
+    }
+    Ok(variants)
+}
+
+impl<'a> Importer<'a> {
+    fn new(tree: &'a Tree, picks: Picks) -> Self {
+        Importer {
+            tree,
+            builder: Builder::default(),
+            picks,
+            target_constants: Vec::new(),
+            checks: Constraints::default(),
+            modelled: FxHashMap::default(),
+            divergence: FxHashMap::default(),
+            matched: FxHashMap::default(),
+            conditions: Vec::new(),
+            facts: Vec::new(),
+            pseudos: Vec::new(),
+        }
+    }
+
+    /// One for each typing.
+    fn variants(&mut self, source: &Dag, result: &Dag) -> Result<Vec<Result<Variant>>> {
+        let source = self.value(source)?;
+        self.builder.expect_role(source, Role::Value)?;
+        self.builder.inputs_are_closed = true;
+        let result = ResultSide::new(self).root(result)?;
+        let same_type = Constraint::Related(source, Relation::Same, result);
+        self.builder.constraints.add(result, [same_type]);
+
+        let constraints = &self.builder.constraints.list;
+        let mut own_nodes = self.builder.source_values();
+        own_nodes.retain(|id| !self.modelled.contains_key(id));
+        let candidates = Candidates::new(
+            self.builder.nodes.len(),
+            &self.tree.legal_types,
+            constraints,
+        );
+        let typings = self.typings(candidates, constraints, &own_nodes)?;
+        let all = [constraints.as_slice(), &self.checks.list].concat();
+        let variant = |mut typing: Candidates| {
+            (typing.clone().narrow(&self.checks.list))
+                .map_err(|at| self.misfit(&typing, at, source))?;
+            typing = match &self.typings(typing, &all, &self.builder.source_values())?[..] {
+                [only] => only.clone(),
+                _ => {
+                    return Err(Problem::unsupported(
+                        "a hook's model does not settle its types",
+                    ));
+                }
+            };
+            Ok(Variant {
+                rewrite: Rewrite {
+                    divergence: self.divergence.get(&source).copied(),
+                    has_lane_masks: self.tree.backend == Backend::Amdgpu,
+                    ..self.builder.finish(&typing, source, result)?
+                },
+                conditions: self.conditions.clone(),
+                facts: self.facts.clone(),
+                pseudos: self.pseudos.clone(),
+            })
+        };
+        Ok(typings.into_iter().map(variant).collect())
+    }
+
+    /// The type of a constant shift amount or index changes nothing, so one is enough.
+    fn typings(
+        &self,
+        mut candidates: Candidates,
+        constraints: &[Constraint],
+        nodes: &[Id],
+    ) -> Result<Vec<Candidates>> {
+        if candidates.narrow(constraints).is_err() {
+            return Ok(Vec::new());
+        }
+        for id in self
+            .builder
+            .lone_constants()
+            .filter(|id| nodes.contains(id))
+        {
+            candidates.prefer(id, ValueType::I32, constraints);
+        }
+        let typings = candidates.typings(constraints, nodes, MAX_TYPINGS);
+        typings.ok_or_else(|| Problem::unsupported(format!("it has over {MAX_TYPINGS} typings")))
+    }
+
+    /// Why a typing fails the check at this index.
+    fn misfit(&self, typing: &Candidates, check: usize, source: Id) -> Problem {
+        let id = self.checks.owners[check];
+        let node = &self.builder.nodes[id];
+        let what = match (self.modelled.get(&id), &node.op) {
+            (Some(hook), _) => format!("the hook {hook}"),
+            (None, Op::Source(definition)) => format!("the node `{}`", definition.name),
+            _ => format!("a hook ({})", self.builder.hooks.join(", ")),
+        };
+        let mut own = node.operands.iter().chain([&id]).copied();
+        let typed = own.find(|id| !self.modelled.contains_key(id));
+        let of = typing.of(typed.unwrap_or(source))[0];
+        Problem::unsupported(format!("{what} is not modelled for {of}"))
+    }
 }
 
 impl Front for Importer<'_> {
@@ -111,6 +182,8 @@ impl Importer<'_> {
             (Head::Unset, ..) | (_, "node" | "srcvalue", []) => {
                 return self.builder.variable(dag, false);
             }
+            (_, "immAllOnesV", []) => return self.builder.constant(-1, dag),
+            (_, "immAllZerosV", []) => return self.builder.constant(0, dag),
             (_, "OtherVT" | "iPTR", [inner]) if dag.name.is_none() => return self.value(inner),
             _ => self
                 .tree
@@ -130,7 +203,19 @@ impl Importer<'_> {
                     Condition::named(word).ok_or_else(|| not_modelled("the condition", word))?;
                 Ok(self.builder.push(Op::Condition(condition), Vec::new(), dag))
             }
-            Kind::ComplexPattern => Err(not_modelled("the matcher", record.text("SelectFunc"))),
+            // LLVM copies the value to that register, for the instruction to find it there.
+            Kind::Register if is_leaf && dag.name.is_none() => {
+                let named = Dag::leaf(Head::Unset, Some(word.into()));
+                let id = self.builder.variable(&named, false)?;
+                let of = if word == "M0" {
+                    ValueType::I32
+                } else {
+                    ValueType::I1
+                };
+                self.builder.restrict(id, vec![of]);
+                Ok(id)
+            }
+            Kind::ComplexPattern => self.matcher(record, dag),
             _ => Err(not_modelled("the operator", word)),
         }
     }
@@ -145,6 +230,7 @@ impl Importer<'_> {
             let id = self.builder.variable(dag, true)?;
             self.target_constants
                 .extend(opcode.contains("Target").then_some(id));
+            (self.builder.constraints).add(id, [Constraint::Is(id, Property::Scalar)]);
             id
         } else {
             let definition =
@@ -167,72 +253,6 @@ impl Importer<'_> {
         };
         self.builder.constraints.add(id, constraints);
         Ok(id)
-    }
-
-    fn guard(&mut self, id: Id, fragment: &Record, dag: &Dag) -> Result<()> {
-        for (field, value) in &fragment.fields {
-            match field.as_str() {
-                "PredicateCode" | "ImmediateCode" => {
-                    let code = fragment.text(field);
-                    let model = self.tree.models.find("predicate", &fragment.name, code)?;
-                    let holds = self.apply_model(&fragment.name, model, id, dag)?;
-                    self.builder.restrict(holds, vec![ValueType::I1]);
-                    self.builder.guards.push(holds);
-                }
-                "OperandTransform" if value == "NOOP_SDNodeXForm" => {}
-                _ if NEUTRAL_FIELDS.contains(&field.as_str()) => {}
-                _ => {
-                    return Err(not_modelled(
-                        "the field",
-                        &format!("{}.{field}", fragment.name),
-                    ));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// A predicate's or a transform's model, with `argument` as its `$value`.
-    pub fn apply_model(&mut self, hook: &str, model: &Dag, argument: Id, dag: &Dag) -> Result<Id> {
-        let value = self.alias(argument, dag)?;
-        let names = FxHashMap::from_iter([("value".to_owned(), value)]);
-        let result = self.in_model(hook, names, |importer| {
-            let result = importer.builder.expression(model)?;
-            importer.builder.expect_role(result, Role::Value)
-        })?;
-        // A model may compute with booleans even where no register holds one.
-        let mut types = self.tree.legal_types.clone();
-        types.extend(Some(ValueType::I1).filter(|i1| !types.contains(i1)));
-        for id in value + 1..self.builder.nodes.len() {
-            self.builder.restrict(id, types.clone());
-        }
-        Ok(result)
-    }
-
-    /// The same value, with a type that is checked against its own and not inferred from it.
-    pub fn alias(&mut self, id: Id, dag: &Dag) -> Result<Id> {
-        self.builder.expect_role(id, Role::Value)?;
-        let alias = self.builder.push(Op::Alias, vec![id], dag);
-        self.checks
-            .add(alias, [Constraint::Related(alias, Relation::Same, id)]);
-        Ok(alias)
-    }
-
-    /// Builds a hook's model, in which only `names` are visible.
-    pub fn in_model(
-        &mut self,
-        hook: &str,
-        names: FxHashMap<String, Id>,
-        build: impl FnOnce(&mut Self) -> Result<Id>,
-    ) -> Result<Id> {
-        self.builder.hooks.push(hook.into());
-        let outer_names = std::mem::replace(&mut self.builder.names, names);
-        let were_closed = std::mem::replace(&mut self.builder.inputs_are_closed, true);
-        let built = build(self);
-        (self.builder.names, self.builder.inputs_are_closed) = (outer_names, were_closed);
-        built.map_err(|problem| {
-            Problem::unsupported(format!("in the model of {hook}: {}", problem.message))
-        })
     }
 
     /// Limits a value to the types of a register class or an operand.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Backend;
 use super::encoding::{Encoding, Operand};
 use super::import::{Importer, not_modelled};
 use super::records::{Kind, Record, Records};
@@ -9,9 +10,10 @@ use crate::tablegen::builder::{Builder, Front, MachineFront};
 use crate::tablegen::dag::{Dag, Head};
 use crate::tablegen::graph::{Id, Instruction, Op, Problem, Result, Subregister};
 use crate::tablegen::inference::{Constraint, Relation};
+use crate::tablegen::nodes::Definition;
 use crate::tablegen::value_type::ValueType;
 
-/// Fields that make an instruction more than its `Inst` bits.
+/// Fields that make an R600 instruction more than its `Inst` bits.
 const UNMODELLED_FIELDS: [&str; 6] = [
     "hasPostISelHook",
     "Constraints",
@@ -23,7 +25,9 @@ const UNMODELLED_FIELDS: [&str; 6] = [
 
 /// An instruction's own `(set $dst, ...)`, as a source and a result.
 pub fn own_pattern(records: &Records, instruction: &Record) -> Result<(Dag, Dag)> {
-    let [pattern] = &instruction.dags("Pattern")?[..] else {
+    let mut parts = instruction.dags("Pattern")?;
+    parts.retain(|part| part.word() != "implicit");
+    let [pattern] = &parts[..] else {
         return Err(Problem::unsupported("its pattern has several parts"));
     };
     let source = match (pattern.word(), &pattern.operands[..]) {
@@ -35,20 +39,16 @@ pub fn own_pattern(records: &Records, instruction: &Record) -> Result<(Dag, Dag)
         ("set", [.., source]) => source.clone(),
         _ => pattern.clone(),
     };
-    let mut inputs = instruction.dag("InOperandList")?.operands;
-    inputs.retain(|input| {
-        !records
-            .get(input.word())
-            .is_some_and(|r| r.has("DefaultOps"))
-    });
     // The source's own leaf, because that says whether the operand is an immediate.
     let operand = |input: Dag| {
         let mut leaves = source.walk().filter(|dag| dag.operands.is_empty());
         let leaf = leaves.find(|leaf| leaf.name.is_some() && leaf.name == input.name);
-        leaf.cloned().unwrap_or(Dag::leaf(Head::Unset, input.name))
+        let has_default = (records.get(input.word())).is_some_and(|r| r.has("DefaultOps"));
+        (leaf.cloned()).or((!has_default).then(|| Dag::leaf(Head::Unset, input.name)))
     };
+    let inputs = instruction.dag("InOperandList")?.operands;
     let result = Dag {
-        operands: inputs.into_iter().map(operand).collect(),
+        operands: inputs.into_iter().filter_map(operand).collect(),
         is_applied: true,
         ..Dag::leaf(Head::Word(instruction.name.clone()), None)
     };
@@ -58,7 +58,7 @@ pub fn own_pattern(records: &Records, instruction: &Record) -> Result<(Dag, Dag)
 pub struct ResultSide<'a, 'b> {
     importer: &'a mut Importer<'b>,
     records: &'b Records,
-    /// An inserter's model must be made of real instructions.
+    /// A model's instructions must be real ones, and it may compute with constants.
     is_in_model: bool,
 }
 
@@ -68,13 +68,15 @@ impl Front for ResultSide<'_, '_> {
     }
 
     fn value(&mut self, dag: &Dag) -> Result<Id> {
+        let mut id = self.untransformed(dag)?;
         for name in &dag.fragments {
-            let fragment = self.records.expect(name, Kind::Fragment)?;
-            if !matches!(fragment.field("OperandTransform"), "" | "NOOP_SDNodeXForm") {
-                return Err(not_modelled("the transform of", name));
+            match (self.records.expect(name, Kind::Fragment)?).field("OperandTransform") {
+                "" | "NOOP_SDNodeXForm" => {}
+                name => {
+                    id = self.transform(self.records.expect(name, Kind::Transform)?, id, dag)?
+                }
             }
         }
-        let id = self.untransformed(dag)?;
         Ok(match self.importer.target_constants.contains(&id) {
             true => self.immediate(id, dag),
             false => id,
@@ -94,7 +96,23 @@ impl ResultSide<'_, '_> {
             return Ok(id);
         }
         if let Some(of) = ValueType::parse(word) {
-            return Builder::typed(self, of, dag);
+            let id = Builder::typed(self, of, dag)?;
+            // LLVM extends an immediate's sign, whatever operand it is for.
+            if let Op::Literal(value) = &mut self.builder().nodes[id].op {
+                let spare = 128 - of.width().min(128);
+                *value = *value << spare >> spare;
+            }
+            return Ok(id);
+        }
+        if self.is_in_model && dag.is_applied {
+            if let ("FLAG", [instruction]) = (word, &dag.operands[..]) {
+                let instruction = self.value(instruction)?;
+                return Ok(self.builder().push(Op::Flag, vec![instruction], dag));
+            }
+            if Definition::named(word).is_some() {
+                let computed = self.builder().expression(dag)?;
+                return Ok(self.immediate(computed, dag));
+            }
         }
         let record = self.records.get(word);
         match (
@@ -106,7 +124,10 @@ impl ResultSide<'_, '_> {
                 Ok(self.builder().push(Op::Literal(value), Vec::new(), dag))
             }
             (_, Some((Kind::Instruction, record)), _) => self.instruction(record, dag),
-            (_, Some((Kind::Transform, record)), [argument]) => self.transform(record, argument),
+            (_, Some((Kind::Transform, record)), [argument]) => {
+                let value = self.value(argument)?;
+                self.transform(record, value, argument)
+            }
             (_, Some((Kind::Register, record)), []) => {
                 let bits = record.items("HWEncoding");
                 let op =
@@ -173,6 +194,13 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         }
     }
 
+    pub fn in_model(importer: &'a mut Importer<'b>) -> Self {
+        ResultSide {
+            is_in_model: true,
+            ..ResultSide::new(importer)
+        }
+    }
+
     /// A result that is only a register, as in a bit cast, may have a type of its own.
     pub fn root(&mut self, dag: &Dag) -> Result<Id> {
         match (ValueType::parse(dag.word()), &dag.operands[..]) {
@@ -186,51 +214,80 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         }
     }
 
-    fn transform(&mut self, record: &Record, argument: &Dag) -> Result<Id> {
-        let models = &self.importer.tree.models;
-        let model = models.find("transform", &record.name, record.text("XFormFunction"))?;
-        let mut value = self.value(argument)?;
-        if let Op::Immediate = self.builder().nodes[value].op {
-            value = self.builder().nodes[value].operands[0];
+    /// The result's type is left open: LLVM takes it from the C++, and not from the pattern.
+    fn transform(&mut self, record: &Record, mut value: Id, dag: &Dag) -> Result<Id> {
+        let model = self.importer.tree.hook(record, "XFormFunction", false)?;
+        let builder = self.builder();
+        while let Op::Immediate | Op::Copy = builder.nodes[value].op {
+            value = builder.nodes[value].operands[0];
         }
-        let result = self
-            .importer
-            .apply_model(&record.name, model, value, argument)?;
-        Ok(self.immediate(result, argument))
+        if let Op::Literal(number) = builder.nodes[value].op {
+            value = builder.constant(number, &Dag::leaf(Head::Unset, None))?;
+        }
+        let result = self.importer.apply_model(&model, value, dag)?;
+        Ok(self.builder().push(Op::Immediate, vec![result], dag))
     }
 
     fn instruction(&mut self, record: &Record, dag: &Dag) -> Result<Id> {
-        if let Some(field) = UNMODELLED_FIELDS.iter().find(|field| record.has(field)) {
-            return Err(not_modelled(
-                "the field",
-                &format!("{}.{field}", record.name),
-            ));
+        let mut given = dag.operands.as_slice();
+        let is_gcn = self.importer.tree.backend == Backend::Amdgpu;
+        let has_reals = self.records.reals_of(record).next().is_some();
+        let is_expanded = record.has("usesCustomInserter") || record.has("isPseudo") && !has_reals;
+        // A model gives the value of an implicit operand after the others.
+        let mut implicit = None;
+        if self.is_in_model && record.items("Uses").any(|name| name == "SCC") {
+            implicit = given.split_off_last();
         }
-        let [output] = &record.dag("OutOperandList")?.operands[..] else {
-            return Err(Problem::unsupported(format!(
-                "{} does not have exactly one output",
-                record.name
-            )));
-        };
-        let (operands, inputs): (Vec<Operand>, Vec<Id>) =
-            self.inputs(record, dag)?.into_iter().unzip();
-        let id = if record.has("usesCustomInserter") && !self.is_in_model {
+        let (operands, mut inputs): (Vec<Operand>, Vec<Id>) =
+            self.inputs(record, given)?.into_iter().unzip();
+        let outputs = record.dag("OutOperandList")?.operands;
+        let id = if is_expanded && !self.is_in_model {
             self.inserted(record, &operands, &inputs, dag)?
-        } else if record.has("isPseudo") || record.has("usesCustomInserter") {
+        } else if is_gcn && has_reals {
+            let pseudo = self.importer.tree.pseudo(record)?;
+            for register in &pseudo.interface.reads {
+                inputs.push(match implicit {
+                    Some(value) => self.value(value)?,
+                    None => self.implicit_operand(record, register)?,
+                });
+            }
+            let placeholder = Op::Instruction(Instruction::Mnemonic(record.name.clone()));
+            let id = self.builder().push(placeholder, inputs, dag);
+            self.importer.pseudos.push((id, pseudo));
+            id
+        } else if is_gcn || is_expanded {
             return Err(not_modelled("the pseudo-instruction", &record.name));
         } else {
-            let encoding =
-                Encoding::new(record, output.name.as_deref().unwrap_or_default(), operands)?;
-            self.builder()
-                .push(Op::Instruction(Instruction::Encoded(encoding)), inputs, dag)
+            let encoding = r600_encoding(record, &outputs, operands)?;
+            let op = Op::Instruction(Instruction::Encoded(encoding));
+            self.builder().push(op, inputs, dag)
         };
-        let class = self.operand_record(output)?;
-        self.importer.restrict_to_operand(id, class);
+        match outputs.first() {
+            Some(output) => {
+                let class = self.operand_record(output)?;
+                self.importer.restrict_to_operand(id, class);
+            }
+            None if record.items("Defs").next() == Some("SCC") => {
+                self.builder().restrict(id, vec![ValueType::I1]);
+            }
+            None => {}
+        }
         self.builder().bind(id, dag)
     }
 
+    /// What the source put in a register that the instruction reads without naming it.
+    fn implicit_operand(&mut self, record: &Record, register: &str) -> Result<Id> {
+        self.builder().names.get(register).copied().ok_or_else(|| {
+            let message = format!(
+                "{} reads {register}, which the pattern does not set",
+                record.name
+            );
+            Problem::unsupported(message)
+        })
+    }
+
     /// As in TableGen, an operand with a default can be given only if all after it have one too.
-    fn inputs(&mut self, record: &Record, dag: &Dag) -> Result<Vec<(Operand, Id)>> {
+    fn inputs(&mut self, record: &Record, given: &[Dag]) -> Result<Vec<(Operand, Id)>> {
         let declared = record.dag("InOperandList")?.operands;
         let records = declared.iter().map(|input| self.operand_record(input));
         let records = records.collect::<Result<Vec<&Record>>>()?;
@@ -243,7 +300,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
                 record.name
             ))
         };
-        let mut given = dag.operands.iter();
+        let mut given = given.iter();
         let mut inputs = Vec::new();
         for (index, (input, operand)) in declared.into_iter().zip(records).enumerate() {
             let id =
@@ -270,18 +327,19 @@ impl<'a, 'b> ResultSide<'a, 'b> {
 
     fn operand_record(&self, declared: &Dag) -> Result<&'b Record> {
         let record = self.records.get(declared.word());
+        let is_gcn = self.importer.tree.backend == Backend::Amdgpu;
         let is_plain = |record: &&Record| {
             matches!(
                 record.kind,
                 Kind::Operand | Kind::RegisterClass | Kind::RegisterOperand
-            ) && !record.has("EncoderMethod")
+            ) && (is_gcn || !record.has("EncoderMethod"))
         };
         record
             .filter(is_plain)
             .ok_or_else(|| not_modelled("the operand", declared.word()))
     }
 
-    /// What the custom inserter puts in the pseudo-instruction's place. Inserters work on bits,
+    /// What C++ puts in the pseudo-instruction's place, at once or later. It works on bits,
     /// so copies keep the model's types apart from the pattern's.
     fn inserted(
         &mut self,
@@ -290,8 +348,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         inputs: &[Id],
         dag: &Dag,
     ) -> Result<Id> {
-        let tree = self.importer.tree;
-        let model = tree.models.find("inserter", &record.name, "")?;
+        let model = self.importer.tree.named_hook("inserter", &record.name)?;
         let mut names = FxHashMap::default();
         for (operand, &input) in operands.iter().zip(inputs) {
             names.insert(
@@ -299,11 +356,23 @@ impl<'a, 'b> ResultSide<'a, 'b> {
                 self.builder().push(Op::Copy, vec![input], dag),
             );
         }
-        let id = self.importer.in_model(&record.name, names, |importer| {
-            let mut side = ResultSide::new(importer);
-            side.is_in_model = true;
-            side.value(model)
-        })?;
+        let id = self
+            .importer
+            .in_model(&model, names, dag, |importer, case| {
+                ResultSide::in_model(importer).value(&case.dag)
+            })?;
         Ok(self.builder().push(Op::Copy, vec![id], dag))
     }
+}
+
+fn r600_encoding(record: &Record, outputs: &[Dag], inputs: Vec<Operand>) -> Result<Encoding> {
+    if let Some(field) = UNMODELLED_FIELDS.iter().find(|field| record.has(field)) {
+        let field = format!("{}.{field}", record.name);
+        return Err(not_modelled("the field", &field));
+    }
+    let [output] = outputs else {
+        let message = format!("{} does not have exactly one output", record.name);
+        return Err(Problem::unsupported(message));
+    };
+    Encoding::new(record, output.name.as_deref().unwrap_or_default(), inputs)
 }

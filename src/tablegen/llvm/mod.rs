@@ -4,28 +4,40 @@ mod classify;
 mod cpp;
 mod encoding;
 mod fragments;
+mod hooks;
 mod import;
 mod instruction;
 mod models;
+mod naming;
+mod pattern;
+mod pseudo;
 mod records;
 mod subtarget;
 mod tool;
+mod translate;
+mod variant;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::ensure;
 use rustc_hash::FxHashMap;
 
-use super::dag::Dag;
-use super::graph::{Class, Problem, Result, Rewrite};
+use super::SourceFile;
+use super::graph::{Problem, Result};
 use super::value_type::ValueType;
 use crate::input;
-use crate::spec::Spec;
-use models::Models;
+use cpp::Declarations;
+use models::{Model, Models};
+use pseudo::Pseudo;
 use records::{Kind, Record, Records};
-use subtarget::Subtarget;
+use translate::Refusal;
 
 pub use encoding::Encoding;
+pub use pattern::Pattern;
+pub use pseudo::{Holds, Port, Real};
+pub use subtarget::Subtarget;
+pub use variant::{Absence, Variant};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
@@ -54,19 +66,36 @@ pub struct Tree {
     pub backend: Backend,
     /// Absolute.
     pub root: PathBuf,
+    pub subtargets: Vec<Subtarget>,
     records: Records,
+    declarations: Arc<Declarations>,
     models: Models,
-    subtargets: Vec<Subtarget>,
     /// Those that some register class holds.
     legal_types: Vec<ValueType>,
+    /// Those too in which C++ computes.
+    model_types: Vec<ValueType>,
+    /// Thousands of patterns share a few hundred of each of these.
+    hooks: Memo<Model>,
+    pseudos: Memo<Pseudo>,
+    allowed: Memo<Vec<usize>>,
 }
 
-/// A `Pattern` record, or an instruction that has a pattern.
-pub struct Pattern<'a> {
-    /// The same in every release that has this pattern.
-    pub id: String,
-    record: &'a Record,
-    tree: &'a Tree,
+struct Memo<T>(Mutex<FxHashMap<String, Result<Arc<T>>>>);
+
+impl<T> Memo<T> {
+    fn new() -> Self {
+        Memo(Mutex::default())
+    }
+
+    fn get(&self, key: &str, make: impl FnOnce() -> Result<Arc<T>>) -> Result<Arc<T>> {
+        let lock = || self.0.lock().expect("nothing panics under the lock");
+        let known = lock().get(key).cloned();
+        known.unwrap_or_else(|| {
+            let made = make();
+            lock().insert(key.into(), made.clone());
+            made
+        })
+    }
 }
 
 impl Tree {
@@ -75,7 +104,7 @@ impl Tree {
         root: &Path,
         backend: Backend,
         tblgen: Option<&Path>,
-        spec: &Spec,
+        models: &[SourceFile],
     ) -> anyhow::Result<Tree> {
         let relative = Path::new("lib/Target/AMDGPU").join(backend.top_file());
         ensure!(
@@ -91,169 +120,97 @@ impl Tree {
         // Absolute, so that llvm-tblgen cannot take a path for an option.
         let root = std::path::absolute(root)?;
         let folder = root.join("lib/Target/AMDGPU");
-        let models = Models::read(spec, &root)?;
-        let records = tool::run(
-            tblgen,
-            &root.join(relative),
-            &[&folder, &root.join("include")],
-        )?;
-        let subtargets = match backend {
-            Backend::R600 => {
-                let header = input::read_text(&folder.join("R600Subtarget.h"))?;
-                Subtarget::all(&records, &header)
-            }
-            Backend::Amdgpu => Vec::new(),
+        let models = Models::read(models, &root)?;
+        let declarations = Arc::new(declarations(&folder, backend)?);
+        let includes = [&*folder, &root.join("include")];
+        let records = tool::run(tblgen, &root.join(relative), &includes)?;
+        let types = |more: &[u32]| {
+            let classes = records.of_kind(Kind::RegisterClass);
+            let mut types: Vec<ValueType> = classes.flat_map(Record::register_types).collect();
+            types.extend(more.iter().copied().map(ValueType::integer));
+            types.sort_unstable();
+            types.dedup();
+            types
         };
-        let classes = records.of_kind(Kind::RegisterClass);
-        let mut legal_types: Vec<ValueType> = classes.flat_map(Record::register_types).collect();
-        legal_types.sort_unstable();
-        legal_types.dedup();
         Ok(Tree {
             backend,
             root,
+            subtargets: Subtarget::all(&records, &declarations),
+            legal_types: types(&[]),
+            model_types: types(&[1, 8, 16, 32, 64]),
             records,
+            declarations,
             models,
-            subtargets,
-            legal_types,
+            hooks: Memo::new(),
+            pseudos: Memo::new(),
+            allowed: Memo::new(),
         })
     }
 
-    pub fn processors(&self) -> impl Iterator<Item = &str> {
-        self.subtargets.iter().map(|s| s.processor.as_str())
-    }
-
-    /// In order of file and line.
-    pub fn patterns(&self) -> Vec<Pattern<'_>> {
-        let instructions = self
-            .records
-            .of_kind(Kind::Instruction)
-            .filter(|r| r.has("Pattern"));
-        let mut records: Vec<&Record> = self
-            .records
-            .of_kind(Kind::Pattern)
-            .chain(instructions)
-            .collect();
-        records.sort_by_key(|record| (&record.file, record.line, record.name.len(), &record.name));
-        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
-        let pattern = |record| {
-            let id = stable_id(record);
-            let count = uses
-                .entry(id.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            Pattern {
-                id: if *count == 1 {
-                    id
+    /// The C++ in a field of a fragment or a transform: its model, or else its translation.
+    fn hook(&self, record: &Record, field: &str, is_float: bool) -> Result<Arc<Model>> {
+        self.hooks
+            .get(&format!("{}.{field} {is_float}", record.name), || {
+                let (code, is_predicate) = (record.text(field), record.kind == Kind::Fragment);
+                let kind = if is_predicate {
+                    "predicate"
                 } else {
-                    format!("{id}-{count}")
-                },
-                record,
-                tree: self,
-            }
-        };
-        records.into_iter().map(pattern).collect()
-    }
-}
-
-/// Anonymous records are numbered afresh in each release, so they are named by their content.
-fn stable_id(record: &Record) -> String {
-    const ANONYMOUS: &str = "anonymous_";
-    if !record.name.starts_with(ANONYMOUS) {
-        return record.name.clone();
-    }
-    let text = ["PatternToMatch", "ResultInstrs", "Predicates"]
-        .map(|f| record.field(f))
-        .concat();
-    let parts = text.split(ANONYMOUS);
-    let unnumbered: String = parts
-        .map(|part| part.trim_start_matches(char::is_numeric))
-        .collect();
-    let result = record.dags("ResultInstrs").unwrap_or_default();
-    let mut operators = result
-        .iter()
-        .flat_map(Dag::walk)
-        .filter(|dag| dag.is_applied)
-        .map(Dag::word);
-    let operator =
-        operators.find(|word| ValueType::parse(word).is_none() && !word.starts_with(ANONYMOUS));
-    format!(
-        "{}-{}",
-        operator.unwrap_or("copy"),
-        &cpp::hash(&cpp::tokens(&unnumbered))[..8]
-    )
-}
-
-impl Pattern<'_> {
-    /// Such as `EvergreenInstructions.td:395`.
-    pub fn location(&self) -> String {
-        format!("{}:{}", self.record.file, self.record.line)
+                    "transform"
+                };
+                let context = translate::Context {
+                    models: &self.models,
+                    declarations: &self.declarations,
+                    is_predicate,
+                    is_float,
+                    has_wide_immediate: record.has("IsAPInt") || record.has("IsAPFloat"),
+                };
+                (self.models.find(kind, record.title(), code)).or_else(|complaint| {
+                    match translate::translate(record.title(), code, context) {
+                        Ok(model) => Ok(Arc::new(model)),
+                        Err(Refusal::NotUnderstood) => Err(complaint),
+                        Err(Refusal::Function(problem)) => Err(Problem::unsupported(format!(
+                            "in the {kind} {}, {}",
+                            record.title(),
+                            problem.message
+                        ))),
+                    }
+                })
+            })
     }
 
-    /// The source and the result, as TableGen prints them.
-    pub fn text(&self) -> String {
-        let inside = |field| self.record.field(field).trim_matches(['[', ']']);
-        let text = match self.record.kind {
-            Kind::Pattern => format!("{} => {}", inside("PatternToMatch"), inside("ResultInstrs")),
-            _ => format!("{} => {}", inside("Pattern"), self.record.name),
-        };
-        text.replace("?:$", "$")
-    }
-
-    pub fn class(&self) -> Class {
-        let records = &self.tree.records;
-        let sources = self
-            .sides()
-            .and_then(|(source, _)| fragments::expand(records, &source));
-        sources.map_or(Class::Other, |sources| {
-            classify::classify(records, &sources)
+    /// A hook whose C++ is all outside the records.
+    fn named_hook(&self, kind: &str, name: &str) -> Result<Arc<Model>> {
+        (self.hooks).get(&format!("{kind} {name}"), || {
+            self.models.find(kind, name, "")
         })
     }
 
-    /// Those whose features satisfy the pattern's predicates.
-    pub fn processors(&self) -> Result<Vec<&str>> {
-        let (records, subtargets) = (&self.tree.records, &self.tree.subtargets);
-        if subtargets.is_empty() {
-            let backend = self.tree.backend.name();
-            return Err(Problem::unsupported(format!(
-                "no processor of the {backend} back end is modelled"
-            )));
-        }
-        let mut processors = Vec::new();
-        for subtarget in subtargets {
-            if subtarget.allows(records, self.record)? {
-                processors.push(subtarget.processor.as_str());
-            }
-        }
-        Ok(processors)
+    fn pseudo(&self, record: &Record) -> Result<Arc<Pseudo>> {
+        (self.pseudos).get(&record.name, || {
+            Pseudo::new(&self.records, record).map(Arc::new)
+        })
     }
+}
 
-    /// One for each alternative of its fragments and each typing. Empty if it can never match.
-    pub fn rewrites(&self) -> Vec<Result<Rewrite>> {
-        let alternatives = self.sides().and_then(|(source, result)| {
-            let sources = fragments::expand(&self.tree.records, &source)?;
-            match &fragments::expand(&self.tree.records, &result)?[..] {
-                [result] => Ok((sources, result.clone())),
-                _ => Err(Problem::unsupported("its result has alternatives")),
-            }
-        });
-        let (sources, result) = match alternatives {
-            Ok(both) => both,
-            Err(problem) => return vec![Err(problem)],
-        };
-        let import = |source| match import::import(self.tree, source, &result) {
-            Ok(rewrites) => rewrites,
-            Err(problem) => vec![Err(problem)],
-        };
-        sources.iter().flat_map(import).collect()
+/// Without its subtarget's own header no predicate could be read. The other files only add to it.
+fn declarations(folder: &Path, backend: Backend) -> anyhow::Result<Declarations> {
+    let read = |name: &str| input::read_text(&folder.join(name));
+    let mut declarations = Declarations::default();
+    if backend == Backend::R600 {
+        declarations.add_class(&cpp::tokens(&read("R600Subtarget.h")?));
+        return Ok(declarations);
     }
-
-    fn sides(&self) -> Result<(Dag, Dag)> {
-        if self.record.kind == Kind::Instruction {
-            return instruction::own_pattern(&self.tree.records, self.record);
-        }
-        match &self.record.dags("ResultInstrs")?[..] {
-            [result] => Ok((self.record.dag("PatternToMatch")?, result.clone())),
-            _ => Err(Problem::unsupported("it does not have exactly one result")),
-        }
+    declarations.add_class(&cpp::tokens(&read("GCNSubtarget.h")?));
+    let optional = |name| read(name).unwrap_or_default();
+    for name in ["AMDGPUSubtarget.h", "AMDGPUSubtarget.cpp"] {
+        declarations.add_class(&cpp::tokens(&optional(name)));
     }
+    let source = optional("GCNSubtarget.cpp") + &optional("AMDGPUSubtarget.cpp");
+    let (source, start) = (
+        cpp::tokens(&source),
+        ["::", "initializeSubtargetDependencies", "("],
+    );
+    declarations.add_constructor(cpp::passage(&source, &start).unwrap_or_default());
+    declarations.add_enums(&cpp::tokens(&optional("SIDefines.h")));
+    Ok(declarations)
 }

@@ -34,16 +34,19 @@ pub enum Kind {
     Operand,
     SubregisterIndex,
     ConditionCode,
+    PointerType,
+    /// A record of no class that only names some numbers.
+    Numbers,
 }
 
 /// The class that marks each kind, and the fields to keep. None listed means all.
 #[rustfmt::skip]
-const KINDS: [(&str, Kind, &[&str]); 19] = [
+const KINDS: [(&str, Kind, &[&str]); 20] = [
     ("Pattern", Kind::Pattern, &["PatternToMatch", "ResultInstrs", "Predicates"]),
     ("Instruction", Kind::Instruction, &[
         "Pattern", "Predicates", "OutOperandList", "InOperandList", "Inst", "isPseudo", "isVector",
         "usesCustomInserter", "hasPostISelHook", "Constraints", "PostEncoderMethod",
-        "EncodingInfos", "Uses", "Defs", "HasNativeOperands",
+        "EncodingInfos", "Uses", "Defs", "HasNativeOperands", "PseudoInstr", "Subtarget", "Size", "VOP3P",
     ]),
     ("PatFrags", Kind::Fragment, &[]),
     ("SDNode", Kind::Node, &["Opcode", "TypeProfile", "Properties"]),
@@ -57,12 +60,15 @@ const KINDS: [(&str, Kind, &[&str]); 19] = [
     ("Processor", Kind::Processor, &["Name", "Features"]),
     ("SubtargetFeature", Kind::Feature, &["FieldName", "Value", "Implies"]),
     ("Register", Kind::Register, &["HWEncoding"]),
-    ("RegisterClass", Kind::RegisterClass, &["RegTypes"]),
-    ("RegisterOperand", Kind::RegisterOperand, &["RegClass", "EncoderMethod"]),
+    ("RegisterClass", Kind::RegisterClass, &["RegTypes", "HasSGPR", "HasVGPR"]),
+    ("RegisterOperand", Kind::RegisterOperand, &["RegClass", "EncoderMethod", "OperandType"]),
     ("Operand", Kind::Operand, &["Type", "DefaultOps", "EncoderMethod"]),
     ("SubRegIndex", Kind::SubregisterIndex, &["Size", "Offset"]),
     ("CondCode", Kind::ConditionCode, &[]),
+    ("PtrValueType", Kind::PointerType, &["Size"]),
 ];
+
+pub const ANONYMOUS: &str = "anonymous_";
 
 /// Values that say nothing. A field that has one is not kept.
 const BLANKS: [&str; 5] = ["?", "0", "[]", "[{}]", "\"\""];
@@ -72,6 +78,8 @@ pub struct Record {
     pub name: String,
     pub file: CompactString,
     pub line: usize,
+    /// Where each `defm` that made it stands, as `File.td:12`.
+    pub makers: Vec<CompactString>,
     pub kind: Kind,
     /// Its direct superclass; the last, if it has several.
     pub class: CompactString,
@@ -138,6 +146,14 @@ impl Record {
         opcode == "ISD::Constant" || opcode == "ISD::ConstantFP"
     }
 
+    /// Anonymous records are numbered afresh in each release, so they go by their class.
+    pub fn title(&self) -> &str {
+        match self.name.starts_with(ANONYMOUS) {
+            true => &self.class,
+            false => &self.name,
+        }
+    }
+
     /// Of a register class.
     pub fn register_types(&self) -> Vec<ValueType> {
         self.items("RegTypes")
@@ -153,11 +169,15 @@ impl Record {
     }
 }
 
-pub struct Records(FxHashMap<String, Record>);
+pub struct Records {
+    by_name: FxHashMap<String, Record>,
+    /// The names of the real instructions that have each `PseudoInstr`.
+    reals: FxHashMap<String, Vec<String>>,
+}
 
 impl Records {
     pub fn get(&self, name: &str) -> Option<&Record> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
     pub fn get_kind(&self, name: &str, kind: Kind) -> Option<&Record> {
@@ -170,13 +190,19 @@ impl Records {
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Record> {
-        self.0.values().filter(move |record| record.kind == kind)
+        (self.by_name.values()).filter(move |record| record.kind == kind)
+    }
+
+    /// The instructions that LLVM may lower the pseudo-instruction to.
+    pub fn reals_of(&self, pseudo: &Record) -> impl Iterator<Item = &Record> {
+        let names = self.reals.get(pseudo.field("PseudoInstr"));
+        names.into_iter().flatten().map(|name| &self.by_name[name])
     }
 
     /// `None` if the input has no section of records.
     pub fn read(mut input: impl BufRead) -> io::Result<Option<Records>> {
         let mut records: Vec<Record> = Vec::new();
-        let (mut has_started, mut header) = (false, String::new());
+        let (mut has_started, mut header, mut makers) = (false, String::new(), String::new());
         let mut wanted_fields: Option<&[&str]> = None;
         let mut bytes = Vec::new();
         while input.read_until(b'\n', &mut bytes)? > 0 {
@@ -189,21 +215,37 @@ impl Records {
                 has_started = line.starts_with("-----") && line.contains("- Records (");
             } else if let Some(field) = line.strip_prefix("    ") {
                 if let (Some(wanted), Some(record)) = (wanted_fields, records.last_mut()) {
-                    record.fields.extend(read_field(field, wanted));
+                    let is_kept = |(_, value): &(_, CompactString)| {
+                        record.kind == Kind::Numbers || !BLANKS.contains(&value.as_str())
+                    };
+                    let field = read_field(field, wanted).filter(is_kept);
+                    record.fields.extend(field);
                 }
+            } else if let Some(places) = line.strip_prefix("  Defm sequence:") {
+                places.clone_into(&mut makers);
             } else if let Some(classes) = line.strip_prefix("  Superclasses:") {
-                let (record, fields) = start_record(&header, classes).unzip();
+                let (record, fields) = start_record(&header, &makers, classes).unzip();
                 records.extend(record);
                 wanted_fields = fields;
             } else if !line.starts_with(' ') {
                 line.clone_into(&mut header);
+                makers.clear();
             }
             bytes.clear();
         }
-        let by_name = records
-            .into_iter()
-            .map(|record| (record.name.clone(), record));
-        Ok(has_started.then(|| Records(by_name.collect())))
+        Ok(has_started.then(|| Records::index(records)))
+    }
+
+    fn index(records: Vec<Record>) -> Records {
+        let mut reals: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        for record in &records {
+            if record.has("PseudoInstr") && record.integer("Subtarget") >= 0 {
+                let names = reals.entry(record.field("PseudoInstr").into());
+                names.or_default().push(record.name.clone());
+            }
+        }
+        let by_name = records.into_iter().map(|r| (r.name.clone(), r)).collect();
+        Records { by_name, reals }
     }
 }
 
@@ -222,19 +264,29 @@ fn is_unfinished_field(bytes: &[u8]) -> bool {
             .is_none()
 }
 
-/// From `NAME  |File.td:12|` and ` (Indirect) Direct`.
-fn start_record(header: &str, classes: &str) -> Option<(Record, &'static [&'static str])> {
+/// From `NAME  |File.td:12|`, ` |File.td:30| |File.td:12|` and ` (Indirect) Direct`.
+fn start_record(
+    header: &str,
+    makers: &str,
+    classes: &str,
+) -> Option<(Record, &'static [&'static str])> {
     let mut classes = classes
         .split_whitespace()
         .map(|class| class.trim_matches(['(', ')']));
     let kind_of = |class| KINDS.iter().find(|(name, ..)| *name == class);
-    let &(_, kind, fields) = classes.clone().find_map(kind_of)?;
     let (name, location) = header.strip_suffix('|')?.rsplit_once("  |")?;
+    let &(_, kind, fields) = match name {
+        "SIEncodingFamily" => &("", Kind::Numbers, &[][..]),
+        _ => classes.clone().find_map(kind_of)?,
+    };
     let (file, line) = location.rsplit_once(':')?;
     let record = Record {
         name: name.into(),
         file: file.into(),
         line: line.parse().ok()?,
+        makers: (makers.split_whitespace())
+            .map(|place| place.trim_matches('|').into())
+            .collect(),
         kind,
         class: classes.next_back()?.into(),
         fields: Vec::new(),
@@ -250,7 +302,7 @@ fn read_field(text: &str, wanted: &[&str]) -> Option<(CompactString, CompactStri
         return None;
     }
     let (value, _) = rest.rsplit_once("  |")?;
-    (!BLANKS.contains(&value)).then(|| (name.into(), value.into()))
+    Some((name.into(), value.into()))
 }
 
 #[cfg(test)]
@@ -266,7 +318,7 @@ mod tests {
              second  |A.td:4|\n  Superclasses: (none)\n  Fields:\n    int Size = 1  |B.td:2|\n"
         );
         let records = Records::read(dump.as_bytes()).unwrap().unwrap();
-        assert_eq!(records.0.len(), 1);
+        assert_eq!(records.by_name.len(), 1);
         let first = records.get("first").unwrap();
         assert_eq!(
             (first.line, first.kind, first.fields.len()),

@@ -2,8 +2,9 @@
 
 use super::Profile::*;
 use super::Semantics::*;
-use super::generic::{Extension, greatest, is_at_least, is_zero, least};
+use super::generic::{Extension, compare, greatest, is_at_least, is_zero, least};
 use super::{Class, Definition, node};
+use crate::tablegen::meaning::{Call, Element};
 use crate::term::{Binary, Term, Terms};
 
 #[rustfmt::skip]
@@ -46,6 +47,8 @@ pub static NODES: &[Definition] = &[
     node("AMDGPUsmed3", &["AMDGPUISD::SMED3"], Uniform(3), Total(|t, x, _| median(t, Binary::Slt, x))),
     node("AMDGPUumed3", &["AMDGPUISD::UMED3"], Uniform(3), Total(|t, x, _| median(t, Binary::Ult, x))),
 
+    node("AMDGPUsetcc", &["AMDGPUISD::SETCC"], Ballot, Custom(ballot)),
+
     // Only marks an address as already counted in words.
     node("AMDGPUdwordaddr", &["AMDGPUISD::DWORDADDR"], Word(1), Total(|_, x, _| x[0])).class(Class::Move),
 ];
@@ -66,6 +69,22 @@ fn field(t: &mut Terms, shift_right: Binary, x: &[Term]) -> Term {
     let (is_empty, reaches_top) = (is_zero(t, width), is_at_least(t, end, 32));
     let value = t.ite(reaches_top, shifted, inside);
     t.ite(is_empty, word(0), value)
+}
+
+/// A lane that is not active gives 0, and so do the bits past the wave.
+fn ballot(call: &mut Call) -> Vec<Element> {
+    let (Element { bits, poison }, lane) = (compare(call)[0], call.lane);
+    let (width, t) = (call.result.width(), &mut *call.terms);
+    let number = t.zero_extend(lane.number, lane.wave_size);
+    let vote = t.and(bits, lane.is_active);
+    let [vote, own] = [vote, Term::TRUE].map(|bit| {
+        let bit = t.zero_extend(bit, lane.wave_size);
+        t.shl(bit, number)
+    });
+    let others = t.not(own);
+    *call.other_lanes = Some(t.resize(others, width));
+    let bits = t.resize(vote, width);
+    vec![Element { bits, poison }]
 }
 
 fn insert_bits(t: &mut Terms, x: &[Term], _: u32) -> Term {

@@ -3,12 +3,12 @@
 use super::Profile::*;
 use super::Semantics::*;
 use super::{Class, Definition, node};
-use crate::tablegen::meaning::{Call, Element};
+use crate::tablegen::meaning::{Call, Element, slice};
 use crate::term::{Binary, Term, Terms};
 
 #[rustfmt::skip]
 pub static NODES: &[Definition] = &[
-    node("add", &["ISD::ADD"], Uniform(2), Total(|t, x, _| t.add(x[0], x[1]))),
+    node("add", &["ISD::ADD", "ISD::PTRADD"], Uniform(2), Total(|t, x, _| t.add(x[0], x[1]))),
     node("sub", &["ISD::SUB"], Uniform(2), Total(|t, x, _| t.sub(x[0], x[1]))),
     node("mul", &["ISD::MUL"], Uniform(2), Total(|t, x, _| t.mul(x[0], x[1]))),
     node("and", &["ISD::AND"], Uniform(2), Total(|t, x, _| t.and(x[0], x[1]))),
@@ -59,6 +59,12 @@ pub static NODES: &[Definition] = &[
     node("sext", &["ISD::SIGN_EXTEND"], Extend, Total(|t, x, w| t.sign_extend(x[0], w))),
     node("anyext", &["ISD::ANY_EXTEND"], Extend, Custom(any_extend)),
     node("trunc", &["ISD::TRUNCATE"], Truncate, Total(|t, x, w| t.resize(x[0], w))),
+    // As C++ reads a constant, of whatever type.
+    node("zext_or_trunc", &[], Resize, Total(|t, x, w| t.resize(x[0], w))),
+    node("sext_or_trunc", &[], Resize, Total(|t, x, w| {
+        let wide = t.sign_extend(x[0], w.max(x[0].width()));
+        t.resize(wide, w)
+    })),
     node("sext_inreg", &["ISD::SIGN_EXTEND_INREG"], ExtendInRegister, Custom(extend_in_register)),
 
     node("setcc", &["ISD::SETCC"], Compare, Custom(compare)),
@@ -74,6 +80,9 @@ pub static NODES: &[Definition] = &[
     node("extractelt", &["ISD::EXTRACT_VECTOR_ELT"], ExtractElement, Custom(extract_element)).class(Class::Move),
     node("insertelt", &["ISD::INSERT_VECTOR_ELT"], InsertElement, Custom(insert_element)).class(Class::Move),
     node("build_vector", &["ISD::BUILD_VECTOR"], BuildVector, Custom(|call| call.operands.concat())).class(Class::Move),
+    node("scalar_to_vector", &["ISD::SCALAR_TO_VECTOR"], ScalarToVector, Custom(|call| {
+        [call.operands[0], &undefined(call)[1..]].concat()
+    })).class(Class::Move),
 
     // These touch only the sign bit, even of a NaN.
     node("fneg", &["ISD::FNEG"], FloatUnary, Total(|t, x, w| t.xor(x[0], sign_bit(w)))).class(Class::Float),
@@ -161,7 +170,7 @@ pub(super) fn greatest(t: &mut Terms, less: Binary, x: &[Term]) -> Term {
     })
 }
 
-fn distance(t: &mut Terms, less: Binary, x: &[Term]) -> Term {
+pub(super) fn distance(t: &mut Terms, less: Binary, x: &[Term]) -> Term {
     let (high, low) = (greatest(t, less, x), least(t, less, x));
     t.sub(high, low)
 }
@@ -226,7 +235,7 @@ fn extend_in_register(call: &mut Call) -> Vec<Element> {
     })
 }
 
-fn compare(call: &mut Call) -> Vec<Element> {
+pub(super) fn compare(call: &mut Call) -> Vec<Element> {
     let condition = call.condition_operand();
     call.each(2, |call, x, _| condition.test(call.terms, x[0], x[1]))
 }
@@ -267,12 +276,12 @@ fn freeze(call: &mut Call) -> Vec<Element> {
 fn bitcast(call: &mut Call) -> Vec<Element> {
     let (from, width) = (call.operands[0], call.result.element_width);
     let from_width = from[0].bits.width();
-    let bits = Element::join(call.terms, from);
+    let parts: Vec<Term> = from.iter().map(|element| element.bits).collect();
     let element = |index: u32| {
         let (low, high) = (index * width, index * width + width - 1);
         let overlapped = &from[(low / from_width) as usize..=(high / from_width) as usize];
         Element {
-            bits: call.terms.extract(bits, high, low),
+            bits: slice(call.terms, &parts, low, width),
             poison: call
                 .terms
                 .any(overlapped.iter().map(|element| element.poison)),

@@ -6,6 +6,7 @@
 mod amdgpu;
 mod flags;
 mod generic;
+mod intrinsics;
 mod profile;
 #[cfg(test)]
 mod tests;
@@ -64,7 +65,10 @@ impl Definition {
     }
 
     pub fn all() -> impl Iterator<Item = &'static Definition> {
-        generic::NODES.iter().chain(amdgpu::NODES)
+        generic::NODES
+            .iter()
+            .chain(amdgpu::NODES)
+            .chain(intrinsics::NODES)
     }
 
     /// The number of a node's users has no bearing on its value, so `shl_oneuse` is `shl`.
@@ -73,6 +77,11 @@ impl Definition {
         Definition::all()
             .find(|node| node.name == name)
             .or_else(|| Definition::of_opcode(name))
+    }
+
+    /// Its value is the whole wave's, so it has one even in a lane that is not active.
+    pub fn is_ballot(&self) -> bool {
+        matches!(self.profile, Profile::Ballot)
     }
 
     pub fn is_associative(&self) -> bool {
@@ -102,7 +111,7 @@ pub fn unmodelled(name: &str) -> Option<Class> {
         fminimum fmaximum fcanonicalize fpround fpextend fp_to_sint fp_to_uint sint_to_fp \
         uint_to_fp f16_to_fp fp_to_f16 is_fpclass";
     const INTEGER: &str = "addc adde subc sube uaddo usubo saddo ssubo umullohi smullohi \
-        AMDGPUperm AMDGPUurecip";
+        AMDGPUurecip";
     let is_in = |list: &str| list.split(' ').any(|word| word == name);
     if ["load", "store", "atomic_"]
         .iter()

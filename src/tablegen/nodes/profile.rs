@@ -22,14 +22,21 @@ pub enum Profile {
     Count,
     Extend,
     Truncate,
+    /// From any scalar to any integer.
+    Resize,
     ExtendInRegister,
     Compare,
+    /// A comparison that gives a bit for each lane.
+    Ballot,
     Select,
     CompareAndSelect,
     Bitcast,
     ExtractElement,
     InsertElement,
     BuildVector,
+    ScalarToVector,
+    /// The result and then the operands have these types.
+    Fixed(&'static [&'static str]),
     FloatUnary,
     CopySign,
 }
@@ -50,11 +57,13 @@ impl Profile {
             Uniform(count) | Any(count) | Word(count) => (count, None),
             Shift(count) => (count + 1, None),
             ByteSwap | Count | Extend | Truncate | Bitcast | FloatUnary => (1, None),
+            Resize | ScalarToVector => (1, None),
+            Fixed(types) => (types.len() - 1, None),
             MultiplyHigh | Multiply24 | ExtractElement | CopySign => (2, None),
             Select | InsertElement => (3, None),
             BuildVector => (given.max(1), None),
             ExtendInRegister => (1, Some(Role::Type)),
-            Compare => (2, Some(Role::Condition)),
+            Compare | Ballot => (2, Some(Role::Condition)),
             CompareAndSelect => (4, Some(Role::Condition)),
         };
         std::iter::repeat_n(Role::Value, values)
@@ -85,6 +94,17 @@ impl Profile {
             Profile::Count => [integers(r, x[0]), vec![]],
             Profile::Extend => [narrower(x[0], r), vec![]],
             Profile::Truncate => [narrower(r, x[0]), vec![]],
+            Profile::Resize => [index(r), vec![Is(x[0], Scalar)]],
+            Profile::Ballot => [[compared(), vec![Is(x[0], Scalar)]].concat(), index(r)],
+            Profile::ScalarToVector => [vec![Related(x[0], ElementOf, r)], vec![]],
+            Profile::Fixed(names) => {
+                let types = names.iter().filter_map(|name| ValueType::parse(name));
+                let slots = [r].into_iter().chain(x.iter().copied());
+                [
+                    slots.zip(types).map(|(id, of)| only(id, of)).collect(),
+                    vec![],
+                ]
+            }
             Profile::ExtendInRegister => [like_result(&x[..1]), narrower(x[1], r)],
             Profile::Compare => [
                 compared(),
@@ -115,7 +135,10 @@ impl Profile {
     }
 
     pub fn compares(self) -> bool {
-        matches!(self, Profile::Compare | Profile::CompareAndSelect)
+        matches!(
+            self,
+            Profile::Compare | Profile::Ballot | Profile::CompareAndSelect
+        )
     }
 
     /// Whether the last operand is a shift amount or an index, whose type decides no other.

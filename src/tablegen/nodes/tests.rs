@@ -1,7 +1,7 @@
 //! The definitions against Rust's own arithmetic, which shares no code with them.
 
 use super::Definition;
-use crate::tablegen::{Meaning, rules};
+use crate::tablegen::{Input, Lane, Meaning, rules};
 use crate::term::{Template, Term, Terms};
 
 /// `None` is poison or undefined behaviour.
@@ -33,6 +33,41 @@ fn signed_field(a: u32, offset: u32, width: u32) -> u32 {
     (shifted << 32 << (32 - width % 32))
         .checked_shr(64 - width % 32)
         .unwrap_or(0) as u32
+}
+
+fn halves([low, high]: [u16; 2]) -> u32 {
+    u32::from(high) << 16 | u32::from(low)
+}
+
+fn selected(bytes: u64, selector: u8) -> u8 {
+    match selector {
+        0..8 => bytes.to_le_bytes()[usize::from(selector)],
+        8..12 => (bytes.to_le_bytes()[usize::from(selector - 8) * 2 + 1] as i8 >> 7) as u8,
+        12 => 0,
+        _ => 0xff,
+    }
+}
+
+/// Over the bytes that are at least `least` in `b`.
+fn byte_distance(a: u32, b: u32, least: u8) -> u32 {
+    let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+    let counted = pairs.filter(|&(_, b)| b >= least);
+    counted.map(|(a, b)| u32::from(a.abs_diff(b))).sum()
+}
+
+fn dot(words: [u32; 2], width: u32, is_signed: bool) -> i64 {
+    let field = |word: u32, above: u32| match is_signed {
+        true => i64::from(s(word << above) >> (32 - width)),
+        false => i64::from(word << above >> (32 - width)),
+    };
+    let places = (0..32).step_by(width as usize);
+    places
+        .map(|at| field(words[0], at) * field(words[1], at))
+        .sum()
+}
+
+fn saturated(value: i64) -> u32 {
+    value.clamp(i32::MIN.into(), i32::MAX.into()) as u32
 }
 
 #[rustfmt::skip]
@@ -113,6 +148,30 @@ const CASES: &[(&str, Reference)] = &[
     ("(AMDGPUumax3 A, B, C)", |a, b, c| Some(a.max(b).max(c))),
     ("(AMDGPUsmed3 A, B, C)", |a, b, c| Some(median([s(a), s(b), s(c)]) as u32)),
     ("(AMDGPUumed3 A, B, C)", |a, b, c| Some(median([a, b, c]))),
+    ("(AMDGPUsetcc A, B, SETLT)", |a, b, _| Some(u32::from(s(a) < s(b)) << 3)),
+    ("(sext_or_trunc (i16 (zext_or_trunc (f32 (bitconvert A)))))", |a, _, _| Some(a as i16 as u32)),
+    ("(extractelt (v2i32 (scalar_to_vector A)), 0)", |a, _, _| Some(a)),
+    ("(extractelt (v8i32 (bitconvert (v4i64 (build_vector 0, 1, (zext A), 3)))), 4)", |a, _, _| Some(a)),
+    ("(AMDGPUperm A, B, C)", |a, b, c| Some(u32::from_le_bytes(c.to_le_bytes().map(|x| selected(pair(a, b), x))))),
+    ("(bitconvert (AMDGPUpk_i16_i32 A, B))", |a, b, _| Some(halves([a, b].map(|x| s(x).clamp(-0x8000, 0x7fff) as u16)))),
+    ("(bitconvert (AMDGPUpk_u16_u32 A, B))", |a, b, _| Some(halves([a, b].map(|x| x.min(0xffff) as u16)))),
+    ("(int_amdgcn_alignbyte A, B, C)", |a, b, c| Some((pair(a, b) >> (c % 4 * 8)) as u32)),
+    ("(int_amdgcn_lerp A, B, C)", |a, b, c| {
+        let [a, b, c] = [a, b, c].map(|x| x.to_le_bytes().map(u16::from));
+        Some(u32::from_le_bytes([0, 1, 2, 3].map(|i| ((a[i] + b[i] + c[i] % 2) / 2) as u8)))
+    }),
+    ("(int_amdgcn_sad_u8 A, B, C)", |a, b, c| Some(c.wrapping_add(byte_distance(a, b, 0)))),
+    ("(int_amdgcn_sad_hi_u8 A, B, C)", |a, b, c| Some(c.wrapping_add(byte_distance(a, b, 0) << 16))),
+    ("(int_amdgcn_msad_u8 A, B, C)", |a, b, c| Some(c.wrapping_add(byte_distance(a, b, 1)))),
+    ("(int_amdgcn_sad_u16 A, B, C)",
+        |a, b, c| Some(c.wrapping_add((a >> 16).abs_diff(b >> 16) + (a & 0xffff).abs_diff(b & 0xffff)))),
+    ("(int_amdgcn_udot2 (bitconvert A), (bitconvert B), C, 0)", |a, b, c| Some((dot([a, b], 16, false) + i64::from(c)) as u32)),
+    ("(int_amdgcn_sdot2 (bitconvert A), (bitconvert B), C, 1)", |a, b, c| Some(saturated(dot([a, b], 16, true) + i64::from(s(c))))),
+    ("(int_amdgcn_udot4 A, B, C, 1)", |a, b, c| Some(c.saturating_add(dot([a, b], 8, false) as u32))),
+    ("(int_amdgcn_sdot4 A, B, C, 0)", |a, b, c| Some(c.wrapping_add(dot([a, b], 8, true) as u32))),
+    ("(int_amdgcn_udot8 A, B, C, 0)", |a, b, c| Some(c.wrapping_add(dot([a, b], 4, false) as u32))),
+    ("(int_amdgcn_sdot8 A, B, C, 1)", |a, b, c| Some(saturated(dot([a, b], 4, true) + i64::from(s(c))))),
+    ("(int_amdgcn_bitop3 A, B, C, 0xca)", |a, b, c| Some(a & b | !a & c)),
 ];
 
 const VALUES: [u32; 14] = [
@@ -144,17 +203,22 @@ fn each_node_agrees_with_native_arithmetic() {
         let rules = rules::parse(&format!("rule r\ntarget t\nmatch (i32 {text})\nemit 0"));
         let rewrite = rules.expect(source).remove(0).rewrite.expect(source);
         let terms = &mut Terms::new();
-        let meaning = Meaning::new(&rewrite, terms);
+        let lane = Lane {
+            number: Term::constant(3, 6),
+            is_active: Term::TRUE,
+            wave_size: 32,
+        };
+        let meaning = Meaning::new(&rewrite, terms, lane);
         let value = &meaning.values[rewrite.source];
         let roots = [value.bits(terms), value.matters(terms)];
         let variables = terms.variables(&roots);
         let template = Template::new(terms, &roots);
 
         let position = |variable: &Term| {
-            let (id, _) = meaning
+            let Input { id, .. } = meaning
                 .inputs
                 .iter()
-                .find(|(_, input)| input == variable)
+                .find(|input| input.variable == *variable)
                 .unwrap();
             "ABC"
                 .find(rewrite.nodes[*id].name.as_deref().unwrap())

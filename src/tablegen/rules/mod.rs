@@ -47,6 +47,18 @@ struct Clauses<'a> {
     result: Option<Dag>,
 }
 
+impl Rule {
+    /// The instructions in its result.
+    pub fn opcodes(&self) -> Vec<String> {
+        let nodes = self.rewrite.iter().flat_map(|rewrite| &rewrite.nodes);
+        let mnemonics = nodes.filter_map(|node| match &node.op {
+            Op::Instruction(Instruction::Mnemonic(name)) => Some(name.clone()),
+            _ => None,
+        });
+        mnemonics.collect()
+    }
+}
+
 pub fn parse(text: &str) -> Result<Vec<Rule>> {
     let mut reader = Reader::new(text);
     let mut rules: Vec<Clauses> = Vec::new();

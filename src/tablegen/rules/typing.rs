@@ -1,7 +1,7 @@
 //! The types in a rule.
 
 use crate::tablegen::builder::Builder;
-use crate::tablegen::graph::{Id, Node, Op, Problem, Result};
+use crate::tablegen::graph::{Node, Op, Problem, Result};
 use crate::tablegen::inference::{Candidates, Constraint};
 use crate::tablegen::value_type::ValueType;
 
@@ -14,34 +14,14 @@ pub fn infer(builder: &Builder) -> Result<Candidates> {
         return Err(conflict(builder));
     }
 
-    let mut results = Vec::new();
-    let mut constants = Vec::new();
-    for (id, node) in builder.nodes.iter().enumerate() {
-        match node.op {
-            Op::Source(definition) => {
-                results.extend(definition.profile.default_result(id, &node.operands))
-            }
-            Op::Constant(_) => constants.push((id, Constraint::OneOf(id, vec![ValueType::I32]))),
-            _ => {}
-        }
-    }
+    let results = (builder.nodes.iter().enumerate()).filter_map(|(id, node)| match node.op {
+        Op::Source(definition) => definition.profile.default_result(id, &node.operands),
+        _ => None,
+    });
     // An input must never get its type from a default, so this holds only for lone constants.
-    let is_lone = |id: Id| {
-        let mut users = builder
-            .nodes
-            .iter()
-            .filter(|user| user.operands.contains(&id));
-        users.all(|user| match user.op {
-            Op::Source(definition) => {
-                definition.profile.ends_in_amount() && user.operands.last() == Some(&id)
-            }
-            _ => true,
-        })
-    };
-    let constants = constants
-        .into_iter()
-        .filter_map(|(id, default)| is_lone(id).then_some(default));
-    for default in results.into_iter().chain(constants) {
+    let constants =
+        (builder.lone_constants()).map(|id| Constraint::OneOf(id, vec![ValueType::I32]));
+    for default in results.chain(constants) {
         let mut narrowed = candidates.clone();
         constraints.push(default);
         match narrowed.narrow(&constraints) {

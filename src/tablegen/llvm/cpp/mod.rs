@@ -1,6 +1,13 @@
-//! As much of C++ as it takes to find a passage and to tell whether it has changed.
+//! As much of C++ as it takes to find a passage, to tell whether it has changed, and to read the
+//! integer arithmetic in a short hook.
+
+mod declarations;
+mod syntax;
 
 use sha2::{Digest, Sha256};
+
+pub use declarations::Declarations;
+pub use syntax::{Call, Expression, Integer, Statement};
 
 const OPERATORS: [&str; 12] = [
     "->", "::", "&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "++", "--",

@@ -1,0 +1,131 @@
+//! Answers the prover's queries, by the cheapest means that will do.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use anyhow::{Result, bail};
+use fastrand::Rng;
+
+use super::products::without_products;
+use crate::smt::{self, Answer, Budget, Cache, Model, Query};
+use crate::term::{Template, Term, Terms, mask};
+
+const SAMPLES: usize = 200;
+
+#[derive(Default)]
+pub struct Solver {
+    pub budget: Budget,
+    pub cache: Cache,
+    /// Where to write each proof's query as SMT-LIB.
+    scripts: Option<PathBuf>,
+    failed_write: OnceLock<String>,
+    z3_calls: AtomicUsize,
+}
+
+impl Solver {
+    pub fn new(budget: Budget, cache: Cache, scripts: Option<PathBuf>) -> Solver {
+        Solver {
+            budget,
+            cache,
+            scripts,
+            ..Solver::default()
+        }
+    }
+
+    pub fn z3_calls(&self) -> usize {
+        self.z3_calls.load(Relaxed)
+    }
+
+    /// Boundary and random values come first. They are cheap, and they find most faults in
+    /// multiplies and divisions, where z3 may never finish.
+    pub(super) fn answer(&self, query: Query, budget: Budget) -> Answer {
+        let z3 = |terms: &Terms, assertion: Term, bound: &[Term]| {
+            (self.z3_calls).fetch_add(assertion.as_constant().is_none().into(), Relaxed);
+            smt::solve_for_all(terms, assertion, bound, budget)
+        };
+        let solve = |terms: &mut Terms, assertion, bound: &[Term]| {
+            if bound.is_empty() {
+                if let Some(model) = sample(terms, assertion) {
+                    return Answer::Sat(model);
+                }
+                if let Some(weaker) = without_products(terms, assertion)
+                    && z3(terms, weaker, &[]) == Answer::Unsat
+                {
+                    return Answer::Unsat;
+                }
+            }
+            z3(terms, assertion, bound)
+        };
+        self.cache.answer(query, budget, solve)
+    }
+
+    /// `id` is the rule's or the pattern's. Targets that give the same query share its file.
+    pub(super) fn write_script(&self, id: &str, query: Query, answer: &Answer) {
+        let Some(folder) = &self.scripts else {
+            return;
+        };
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let name: String = id
+            .replace(|c| !is_plain(c), "_")
+            .chars()
+            .take(200)
+            .collect();
+        let path = folder.join(format!("{name}.{}.smt2", &query.key()[..12]));
+        let heading =
+            "; Satisfiable if the machine can give a result that the source does not allow.";
+        if let Err(error) = std::fs::write(&path, format!("{heading}\n{}", query.script(answer))) {
+            _ = (self.failed_write).set(format!("cannot write {}: {error}", path.display()));
+        }
+    }
+
+    pub(super) fn check_scripts(&self) -> Result<()> {
+        match self.failed_write.get() {
+            Some(failure) => bail!("{failure}"),
+            None => Ok(()),
+        }
+    }
+}
+
+fn sample(terms: &mut Terms, assertion: Term) -> Option<Model> {
+    let variables = terms.variables(&[assertion]);
+    let template = Template::new(terms, &[assertion]);
+    let (mut rng, mut results) = (Rng::with_seed(0), Vec::new());
+    (0..SAMPLES).find_map(|_| {
+        let pick = |v: &Term| Term::constant(interesting(&mut rng, v.width()), v.width());
+        let values: Vec<Term> = variables.iter().map(pick).collect();
+        let (seed, read) = (rng.u64(..), RefCell::new(Model::default()));
+        let byte = |array, address: u128| {
+            let byte = Rng::with_seed(seed ^ address as u64).u8(..);
+            read.borrow_mut().set_byte(array, address, byte);
+            byte
+        };
+        template.evaluate(terms, &values, byte, &mut results);
+        (results == [Term::TRUE]).then(|| {
+            let mut model = read.into_inner();
+            for (&variable, value) in variables.iter().zip(values) {
+                model.set(variable, value.as_constant().unwrap_or_default());
+            }
+            model
+        })
+    })
+}
+
+fn interesting(rng: &mut Rng, width: u32) -> u128 {
+    let power = 1u128 << rng.u32(..width);
+    let small = rng.u128(..=u128::from(width) + 1);
+    let choices = [
+        0,
+        1,
+        u128::MAX,
+        1 << (width - 1),
+        power,
+        power - 1,
+        small,
+        small,
+        rng.u128(..),
+        rng.u128(..),
+    ];
+    choices[rng.usize(..choices.len())] & mask(width)
+}
