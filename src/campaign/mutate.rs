@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::check::{Settings, isas};
 use super::replay::shipped_cases;
 use super::target::{TargetCheck, forms_by_opcode};
-use crate::check::{self, Change, DEFAULT_MAX_STEPS, Engine, VectorVerdict};
+use crate::check::{self, Change, DEFAULT_MAX_STEPS, Engine, Equalities, VectorVerdict};
 use crate::codec::Form;
 use crate::finding::Case;
 use crate::spec::{Fault, FaultKind, Line, Spec, Target};
@@ -154,10 +154,9 @@ impl Trial<'_> {
             if before.len() != after.len() {
                 return Ok(None);
             }
-            let mut changes: Vec<Change> = (before.into_iter().zip(after))
-                .map(|meanings| check::change(&mut terms, &user.forms, meanings.into()))
+            let changes: Vec<Change> = (before.into_iter().zip(after))
+                .flat_map(|meanings| check::changes(&mut terms, &user.forms, meanings.into()))
                 .collect();
-            changes.retain(|change| *change != Change::None);
             if changes.is_empty() {
                 continue;
             }
@@ -174,13 +173,13 @@ impl Trial<'_> {
                 break;
             }
         }
-        let mut harmless = Vec::new();
+        let mut equalities = Equalities::default();
         for (user, changes) in reached {
-            for change in changes {
-                if !harmless.contains(&change) && !check::is_harmless(&terms, change) {
-                    return Ok(Some((Fate::Missed, Some(user))));
-                }
-                harmless.push(change);
+            if !changes
+                .into_iter()
+                .all(|change| equalities.holds(&mut terms, change))
+            {
+                return Ok(Some((Fate::Missed, Some(user))));
             }
         }
         Ok(Some((Fate::Harmless, None)))

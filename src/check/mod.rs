@@ -15,7 +15,7 @@ pub use ambiguity::{Ambiguity, find_ambiguity};
 pub use crash::survives;
 pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
-pub use mutation::{Change, change, is_harmless};
+pub use mutation::{Change, Equalities, changes};
 pub use rewrite::judge_proof;
 pub use round_trip::{encoded, round_trip};
 pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};

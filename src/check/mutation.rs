@@ -1,46 +1,73 @@
 //! Whether a fault that was planted in the spec changes what an opcode does.
 
+use rustc_hash::FxHashMap;
+
 use crate::codec::Form;
-use crate::smt::{self, Answer, Budget};
+use crate::smt::{self, Answer, Budget, Model};
 use crate::spec::{Computation, Meaning, Place, Request};
-use crate::term::{Term, Terms};
+use crate::term::{Term, Terms, mask};
 
 /// Enough to see through a harmless change. Past it, the fault is taken to matter.
-const BUDGET: Budget = Budget(2_000_000);
+const BUDGET: Budget = Budget(1_000_000);
+const SAMPLES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// The terms are the same.
-    None,
-    /// They differ, and this holds where the results do.
-    Where(Term),
-}
+/// A term of the meaning before and after. Where the two have no like parts, they are 0 and 1.
+pub type Change = [Term; 2];
 
 /// Compares two meanings of the opcode that has these forms.
-pub fn change(terms: &mut Terms, forms: &[&Form], meanings: [&Meaning; 2]) -> Change {
+pub fn changes(terms: &mut Terms, forms: &[&Form], meanings: [&Meaning; 2]) -> Vec<Change> {
     let [before, after] = meanings.map(|meaning| observations(terms, forms, meaning));
-    if before == after {
-        return Change::None;
+    let outline = |(label, term): &(String, Term)| (label.clone(), term.width());
+    if !before.iter().map(outline).eq(after.iter().map(outline)) {
+        return vec![[Term::FALSE, Term::TRUE]];
     }
-    let mut differs = Term::bool(before.len() != after.len());
-    for ((label, a), (other_label, b)) in before.iter().zip(&after) {
-        let is_comparable = label == other_label && a.width() == b.width();
-        let here = if is_comparable {
-            terms.ne(*a, *b)
-        } else {
-            Term::TRUE
-        };
-        differs = terms.or(differs, here);
-    }
-    Change::Where(differs)
+    let pairs = before.iter().zip(&after).map(|((_, a), (_, b))| [*a, *b]);
+    pairs.filter(|[a, b]| a != b).collect()
 }
 
-/// True only if z3 proves it.
-pub fn is_harmless(terms: &Terms, change: Change) -> bool {
-    match change {
-        Change::None => true,
-        Change::Where(differs) => smt::solve(terms, differs, BUDGET) == Answer::Unsat,
+/// Proves that changes are harmless, and remembers its answers.
+#[derive(Default)]
+pub struct Equalities(FxHashMap<Change, bool>);
+
+impl Equalities {
+    /// The parts are compared first, which spares z3 all that stands above a harmless change.
+    pub fn holds(&mut self, terms: &mut Terms, [a, b]: Change) -> bool {
+        if a == b || a.width() != b.width() {
+            return a == b;
+        }
+        if let Some(known) = self.0.get(&[a, b]) {
+            return *known;
+        }
+        let [(shape, parts), (other_shape, other_parts)] = [a, b].map(|term| {
+            let mut parts = Vec::new();
+            let shape = terms
+                .node(term)
+                .map(|node| node.map(|part| parts.push(part)));
+            (shape, parts)
+        });
+        let mut pairs = parts.iter().zip(other_parts);
+        let is_equal = shape == other_shape
+            && !parts.is_empty()
+            && pairs.all(|(a, b)| self.holds(terms, [*a, b]))
+            || {
+                let differs = terms.ne(a, b);
+                !is_ever_true(terms, differs)
+            };
+        self.0.insert([a, b], is_equal);
+        is_equal
     }
+}
+
+/// True unless z3 proves otherwise.
+fn is_ever_true(terms: &Terms, condition: Term) -> bool {
+    let (variables, mut dice) = (terms.variables(&[condition]), fastrand::Rng::with_seed(0));
+    let mut sample = || {
+        let values = variables
+            .iter()
+            .map(|variable| (*variable, dice.u128(..) & mask(variable.width())));
+        Model::from_iter(values).evaluate(terms, condition) != 0
+    };
+    (0..SAMPLES).any(|_| sample()) || smt::solve(terms, condition, BUDGET) != Answer::Unsat
 }
 
 /// All that the meaning asks and gives, each with a label.

@@ -57,7 +57,7 @@ pub(super) fn replay_rule(spec: &Arc<Spec>, text: &str) -> Outcome {
     worst(prove::prove_rules(
         spec,
         &[file],
-        |_, _, _| true,
+        |_, _| true,
         &Solver::default(),
     ))
 }

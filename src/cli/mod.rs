@@ -7,6 +7,7 @@ mod corpus;
 mod coverage;
 mod diff;
 mod disasm;
+mod equiv;
 mod explain;
 mod fuzz;
 mod mutate;
@@ -67,6 +68,8 @@ enum Command {
     Corpus(corpus::Command),
     /// Prove rule files, or the selection patterns of an LLVM tree
     Prove(prove::Arguments),
+    /// Prove that one sequence of instructions may replace another
+    Equiv(equiv::Arguments),
     /// Try random cases for a given time, against oracles or against wavecheck itself
     Fuzz(fuzz::Arguments),
     /// Compare oracles with the spec on given instructions
@@ -133,6 +136,7 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Prove(arguments) => prove::run(arguments, global, &mut output),
         Command::Explain(arguments) => explain::run(arguments, global, &mut output),
         Command::Coverage(arguments) => coverage::run(arguments, global, &mut output),
+        Command::Equiv(arguments) => equiv::run(arguments, global, &mut output),
         Command::Fuzz(arguments) => fuzz::run(arguments, global, &mut output),
         Command::Diff(arguments) => diff::run(arguments, global, &mut output),
         Command::Serve => serve::run(global),

@@ -12,6 +12,7 @@ mod refine;
 mod replay;
 mod rules;
 mod search;
+pub mod sequence;
 mod solver;
 
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::symbolic::Semantics;
 
 pub use outcome::{Decision, Outcome, Verdict};
 pub use patterns::prove_patterns;
-pub use rules::{prove_rules, prove_shipped_rules};
+pub use rules::{Heading, prove_rules, prove_shipped_rules};
 pub use solver::Solver;
 
 fn instruction_sets<'a>(

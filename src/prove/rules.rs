@@ -7,15 +7,24 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::compile::{Program, compile};
+use super::sequence::MachineRules;
 use super::{Decision, Outcome, Solver, instruction_sets, refine, semantics_of};
 use crate::smt::{Budget, Cache};
 use crate::spec::{Spec, Target};
 use crate::symbolic::Semantics;
 use crate::tablegen::rules::{self, Rule};
-use crate::tablegen::{Problem, Rewrite, SourceFile};
+use crate::tablegen::{Class, Problem, Rewrite, SourceFile};
 
 /// One rewrite on one target, ready for the solver.
 type Job<'a> = Result<(&'a Semantics<'a>, &'a Rewrite, Program), Problem>;
+
+/// What a rule can be picked by.
+pub struct Heading<'a> {
+    pub name: &'a str,
+    pub location: String,
+    pub opcodes: Vec<&'a str>,
+    pub class: Class,
+}
 
 /// Like [`prove_rules`], for the spec's own `*.rules` files.
 pub fn prove_shipped_rules(
@@ -25,15 +34,39 @@ pub fn prove_shipped_rules(
 ) -> Result<Vec<Outcome>> {
     let files = SourceFile::shipped(spec, ".rules");
     let solver = Solver::new(budget, Cache::default(), None);
-    prove_rules(spec, &files, |_, _, target| is_wanted(target), &solver)
+    prove_rules(spec, &files, |_, target| is_wanted(target), &solver)
 }
 
-/// One outcome for each rule that is wanted on one of its targets, in order. `is_wanted` is also
-/// given the rule's location. A mistake in any file is reported before any proof starts.
+/// One outcome for each rule that is wanted on one of its targets, in order.
 pub fn prove_rules(
     spec: &Arc<Spec>,
     files: &[SourceFile],
-    mut is_wanted: impl FnMut(&Rule, &str, &Target) -> bool,
+    mut is_wanted: impl FnMut(&Heading, &Target) -> bool,
+    solver: &Solver,
+) -> Result<Vec<Outcome>> {
+    let (machine_rules, rests) = MachineRules::extract(files)?;
+    let rests = files
+        .iter()
+        .zip(&rests)
+        .map(|(file, text)| SourceFile { text, ..*file });
+    let mut outcomes = prove_selections(
+        spec,
+        &machine_rules,
+        &Vec::from_iter(rests),
+        &mut is_wanted,
+        solver,
+    )?;
+    outcomes.extend(machine_rules.prove(spec, is_wanted, solver)?);
+    outcomes.sort_by_key(|outcome| machine_rules.position(&outcome.location));
+    solver.check_scripts().map(|()| outcomes)
+}
+
+/// The rules that have `match` and `emit`.
+fn prove_selections(
+    spec: &Arc<Spec>,
+    machine_rules: &MachineRules,
+    files: &[SourceFile],
+    mut is_wanted: impl FnMut(&Heading, &Target) -> bool,
     solver: &Solver,
 ) -> Result<Vec<Outcome>> {
     let location = |file: &SourceFile, rule: &Rule| format!("{}:{}", file.name, rule.line);
@@ -41,7 +74,12 @@ pub fn prove_rules(
     for &file in files {
         let parsed =
             rules::parse(file.text).map_err(|problem| problem.diagnostic(file.name, file.text))?;
-        ensure!(!parsed.is_empty(), "{} holds no rules", file.name);
+        let has_machine_rules = machine_rules.has_any_in(file.name);
+        ensure!(
+            has_machine_rules || !parsed.is_empty(),
+            "{} holds no rules",
+            file.name
+        );
         for rule in parsed {
             let targets = rule.targets.iter().map(|name| {
                 let target = spec.target(&name.processor, &name.attributes);
@@ -50,7 +88,13 @@ pub fn prove_rules(
                 })
             });
             let mut targets: Vec<Target> = targets.collect::<Result<_, _>>()?;
-            targets.retain(|target| is_wanted(&rule, &location(&file, &rule), target));
+            let heading = Heading {
+                name: &rule.name,
+                location: location(&file, &rule),
+                opcodes: rule.opcodes(),
+                class: rule.class,
+            };
+            targets.retain(|target| is_wanted(&heading, target));
             if !targets.is_empty() {
                 rules.push((file, rule, targets));
             }
@@ -92,6 +136,5 @@ pub fn prove_rules(
             time: start.elapsed(),
         }
     });
-    let outcomes = outcomes.collect();
-    solver.check_scripts().map(|()| outcomes)
+    Ok(outcomes.collect())
 }

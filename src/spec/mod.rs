@@ -25,7 +25,7 @@ use sha2::{Digest, Sha256};
 pub use fault::{Fault, FaultKind};
 pub use files::File;
 pub use line::{Line, Result, Span};
-pub use meaning::{Computation, Fact, Lanes, Meaning, Place, Request, Space};
+pub use meaning::{Computation, Condition, Fact, Lanes, Meaning, Place, Request, Space};
 pub use opcode::OpcodeDeclaration;
 pub use syntax::{BinaryOp, Directive, Expr, ExprKind, Name, UnaryOp};
 pub use target::Target;

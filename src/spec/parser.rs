@@ -77,6 +77,12 @@ impl<'a> Parser<'a> {
         parser.unary()
     }
 
+    pub fn whole_expr(mut self) -> Result<Expr> {
+        let expr = self.expr()?;
+        self.end()?;
+        Ok(expr)
+    }
+
     pub fn statement(mut self) -> Result<Statement> {
         let statement = if self.eat("nothing") {
             Statement::Nothing

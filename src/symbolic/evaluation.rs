@@ -29,7 +29,8 @@ impl Evaluation {
                 (key, guard) => Some(act(terms, &action.request, key, guard)?),
             };
             if let Some(read) = action.answer {
-                self.values[read] = answer.unwrap_or(Term::zero(meaning.reads[read].1));
+                self.values[read] =
+                    terms.resize(answer.unwrap_or(Term::FALSE), meaning.reads[read].1);
             }
         }
         self.compute(terms, &meaning.results);

@@ -62,8 +62,23 @@ pub trait Inputs {
         term.as_constant()
     }
 
+    /// With one lane, the others' bits of a mask of which it gives `own`.
+    fn other_lanes(&mut self, terms: &mut Terms, own: Term) -> Term {
+        terms.fresh("other_lanes", own.width())
+    }
+
+    /// With one lane, what a register that holds `own` there holds in another.
+    fn in_other_lane(&mut self, terms: &mut Terms, _own: Term, _lane: Term) -> Term {
+        terms.fresh("other_lane", 32)
+    }
+
     /// A register in the lane of that number, which has 6 bits and is in the wave.
     fn in_lane(&mut self, terms: &mut Terms, register: u16, lane: Term, wave_size: u32) -> Term {
+        if let Some(only) = self.only_lane() {
+            let own = self.read(terms, Cell::Vector(register, 0));
+            let (is_own, other) = (terms.eq(lane, only), self.in_other_lane(terms, own, lane));
+            return terms.ite(is_own, own, other);
+        }
         if let Some(lane) = self.known(terms, lane) {
             return self.read(terms, Cell::Vector(register, lane as u8));
         }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::inputs::{Access, Cell, Inputs, Obstacle};
 use super::r600::Sequencer;
+use super::start::float_mode;
 use super::{Memory, Semantics};
-use crate::state::{Choices, EXEC, FLOAT_MODE_BITS, MODE, Register, Stop, Wave};
+use crate::state::{Choices, EXEC, MODE, Register, Stop, Wave};
 use crate::term::{Binary, Term, Terms};
 
 /// MODE is taken to have only its float settings, and so no register indexing.
@@ -31,15 +32,7 @@ impl Inputs for LaneMachine<'_> {
     fn read(&mut self, terms: &mut Terms, cell: Cell) -> Term {
         let unknown = |terms: &mut Terms| match cell {
             Cell::Scc => terms.fresh("register", 1),
-            Cell::Scalar(MODE) => {
-                let mode = terms.fresh("mode", 32);
-                // Bit by bit, so that reading one of the others gives a constant.
-                let bits = Vec::from_iter((0..32).map(|at| match FLOAT_MODE_BITS >> at & 1 {
-                    0 => Term::FALSE,
-                    _ => terms.extract(mode, at, at),
-                }));
-                (bits[1..].iter()).fold(bits[0], |low, &high| terms.concat(high, low))
-            }
+            Cell::Scalar(MODE) => float_mode(terms),
             _ => terms.fresh("register", 32),
         };
         match self.written.get(&cell) {
@@ -61,12 +54,6 @@ impl Inputs for LaneMachine<'_> {
 
     fn only_lane(&self) -> Option<Term> {
         Some(self.lane)
-    }
-
-    fn in_lane(&mut self, terms: &mut Terms, register: u16, lane: Term, _: u32) -> Term {
-        let own = self.read(terms, Cell::Vector(register, 0));
-        let (is_own, other) = (terms.eq(lane, self.lane), terms.fresh("other_lane", 32));
-        terms.ite(is_own, own, other)
     }
 
     fn load(&mut self, terms: &mut Terms, access: Access, bits: u32) -> Result<Term, Obstacle> {

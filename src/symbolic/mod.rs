@@ -11,17 +11,21 @@ mod inputs;
 mod lane;
 mod memory;
 mod operand;
+mod paths;
 mod r600;
 mod refusal;
+mod start;
 mod step;
 mod values;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-pub use inputs::Access;
+pub use inputs::{Access, Cell};
 pub use lane::LaneMachine;
 pub use memory::Memory;
+pub use paths::{Ending, Exit};
+pub use start::{Extent, Start};
 pub use values::Evaluator;
 
 use crate::codec::{Argument, Bundle, Clause, DecodeError, Form, Isa, Operand};

@@ -6,11 +6,11 @@ use super::evaluation::Evaluation;
 use super::inputs::{Access, Cell, Inputs, Obstacle};
 use super::step::{Issue, Lane, Step};
 use crate::codec::{Argument, Operand};
-use crate::spec::{Fact, Meaning, Place, Request};
+use crate::spec::{Fact, Lanes, Meaning, Place, Request};
 use crate::state::{EXEC, FLAT_SCRATCH, M0, MODE, VCC};
 use crate::term::{Term, Terms};
 
-const VGPRS: u16 = 256;
+pub const VGPRS: u16 = 256;
 
 /// Where an opcode puts a 16-bit result.
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ impl<I: Inputs> Step<'_, I> {
             });
         }
         evaluation.run(terms, hook, |terms, request, key, guard| {
-            self.act(terms, issue, 0, request, key, guard)
+            self.act(terms, issue, &Lane::ALONE, request, key, guard)
         })?;
         let result = evaluation.results[0];
         self.hook_evaluation = evaluation;
@@ -110,7 +110,7 @@ impl<I: Inputs> Step<'_, I> {
         &mut self,
         terms: &mut Terms,
         issue: &Issue,
-        lane: u8,
+        lane: &Lane,
         request: &Request,
         key: Term,
         guard: Term,
@@ -138,7 +138,11 @@ impl<I: Inputs> Step<'_, I> {
                     return Ok(Term::zero(argument.bits));
                 }
                 let operand = self.further_on(terms, argument, key)?;
-                return Ok(self.registers(terms, operand, argument.bits, lane));
+                let moved = Argument {
+                    operand,
+                    ..*argument
+                };
+                return self.source(terms, issue, (*index, &moved), argument.bits, lane);
             }
             Request::Fault(why) => Obstacle::Fault(why.to_string()),
             Request::Unmodelled(what) => Obstacle::Unmodelled(what.to_string()),
@@ -174,11 +178,10 @@ impl<I: Inputs> Step<'_, I> {
         &mut self,
         terms: &mut Terms,
         issue: &Issue,
-        index: usize,
+        (index, argument): (usize, &Argument),
         width: u32,
         lane: &Lane,
     ) -> Result<Term, Obstacle> {
-        let argument = &issue.arguments[index];
         let Argument { operand, bits, .. } = *argument;
         let whole_bits = bits
             .min(if argument.is_lane_mask { 64 } else { width })
@@ -196,6 +199,9 @@ impl<I: Inputs> Step<'_, I> {
                 let name = &issue.inst.form.signature[index].name;
                 let given = self.inputs.slot(terms, self.pc, name, whole_bits);
                 given.unwrap_or_else(|| self.registers(terms, operand, whole_bits, 0))
+            }
+            None if issue.meaning.lanes == Lanes::Once => {
+                self.registers_in_lane(terms, operand, whole_bits, lane.number)
             }
             None => self.registers(terms, operand, whole_bits, lane.index),
         };
@@ -216,7 +222,17 @@ impl<I: Inputs> Step<'_, I> {
                 .map(applies_itself)
                 .contains(&true)
         {
-            let sign = Term::constant(1 << (width - 1), width);
+            // They act on each element of a pair of floats. CDNA5 §15.14.
+            let ty = issue.inst.form.signature[index].ty;
+            let element = if ty.is_float() {
+                ty.element_bits
+            } else {
+                width
+            };
+            let signs = (element..=width)
+                .step_by(element as usize)
+                .map(|end| 1 << (end - 1));
+            let sign = Term::constant(signs.sum(), width);
             if argument.abs {
                 let magnitude = terms.not(sign);
                 value = terms.and(value, magnitude);

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::evaluation::Evaluation;
 use super::inputs::{Access, Cell, Inputs, Obstacle};
-use super::operand::{HalfWrite, bit, cell};
+use super::operand::{HalfWrite, VGPRS, bit, cell};
 use super::refusal::{is_written_twice, unmodelled_part};
 use super::{LANE_ORDER, Semantics};
 use crate::codec::{Argument, Bundle, Inst, Operand};
@@ -46,6 +46,16 @@ pub(super) struct Lane {
     pub is_active: Term,
     /// With DPP, the lane of its first source, and whether that reads as 0.
     pub fetch: Option<(Term, Term)>,
+}
+
+impl Lane {
+    /// For what runs once.
+    pub const ALONE: Lane = Lane {
+        index: 0,
+        number: Term::zero(6),
+        is_active: Term::TRUE,
+        fetch: None,
+    };
 }
 
 impl Semantics<'_> {
@@ -145,7 +155,8 @@ impl<I: Inputs> Step<'_, I> {
         let enables = terms.extract(index, 11, 8);
         let enables = (self.inputs.known(terms, enables))
             .ok_or_else(|| Obstacle::Unmodelled("register indexing that is not known".into()))?;
-        if enables == 0 || !issue.inst.form.opcode.encoding.starts_with("vop") {
+        let encoding = &issue.inst.form.opcode.encoding;
+        if enables == 0 || !encoding.starts_with("vop") && encoding != "accumulator_move" {
             return Ok(());
         }
         let offset = terms.extract(index, 7, 0);
@@ -157,7 +168,7 @@ impl<I: Inputs> Step<'_, I> {
                 "in1" => 1,
                 _ => 0,
             };
-            if enables >> enable & 1 != 0 && matches!(argument.operand, Operand::Vector(_)) {
+            if enables >> enable & 1 != 0 && matches!(argument.operand, Operand::Vector(..VGPRS)) {
                 argument.operand = self.further_on(terms, argument, offset)?;
             }
         }
@@ -174,12 +185,6 @@ impl<I: Inputs> Step<'_, I> {
                 _ => self.uniform(terms, issue, place, *width),
             });
         }
-        let alone = Lane {
-            index: 0,
-            number: Term::zero(6),
-            is_active: Term::TRUE,
-            fetch: None,
-        };
         self.lane = None;
         let outputs = || {
             issue
@@ -192,8 +197,8 @@ impl<I: Inputs> Step<'_, I> {
             matches!(argument.operand, Operand::Scalar(_)) && !argument.is_lane_mask
         };
         if !issue.inst.form.opcode.is_vector || outputs().any(is_scalar) {
-            self.compute(terms, issue, &alone, None, &mut evaluation)?;
-            return self.commit(terms, issue, &alone, &evaluation.results, &mut []);
+            self.compute(terms, issue, &Lane::ALONE, None, &mut evaluation)?;
+            return self.commit(terms, issue, &Lane::ALONE, &evaluation.results, &mut []);
         }
 
         let exec = self.registers(terms, Operand::Scalar(EXEC), self.wave_size, 0);
@@ -203,7 +208,7 @@ impl<I: Inputs> Step<'_, I> {
             let first = Lane {
                 number: terms.resize(first, 6),
                 is_active: terms.ne(exec, Term::zero(self.wave_size)),
-                ..alone
+                ..Lane::ALONE
             };
             self.compute(terms, issue, &first, Some(exec), &mut evaluation)?;
         }
@@ -284,7 +289,13 @@ impl<I: Inputs> Step<'_, I> {
     ) -> Result<(), Obstacle> {
         for ((place, width), value) in issue.meaning.reads.iter().zip(&mut evaluation.values) {
             *value = match (place, exec) {
-                (Place::Operand(index), _) => self.source(terms, issue, *index, *width, lane)?,
+                (Place::Operand(index), _) => self.source(
+                    terms,
+                    issue,
+                    (*index, &issue.arguments[*index]),
+                    *width,
+                    lane,
+                )?,
                 (Place::Word(index, word), _) => {
                     self.word(terms, &issue.arguments[*index], *word, lane.index)
                 }
@@ -298,7 +309,7 @@ impl<I: Inputs> Step<'_, I> {
         }
         evaluation.run(terms, issue.meaning, |terms, request, key, guard| {
             let guard = terms.and(guard, lane.is_active);
-            self.act(terms, issue, lane.index, request, key, guard)
+            self.act(terms, issue, lane, request, key, guard)
         })?;
         for store in &issue.meaning.stores {
             let store = store.map(|result| evaluation.results[result]);
@@ -374,7 +385,7 @@ impl<I: Inputs> Step<'_, I> {
         let own = self.at_lane(terms, Term::TRUE, number);
         let others = terms.not(own);
         let others = terms.and(others, exec);
-        let bits = terms.fresh("other_lanes", self.wave_size);
+        let bits = self.inputs.other_lanes(terms, mask);
         let bits = terms.and(bits, others);
         terms.or(mask, bits)
     }

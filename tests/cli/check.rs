@@ -171,3 +171,51 @@ fn an_unknown_target_is_an_error_with_the_nearest_names() {
         .stderr;
     assert!(stderr.contains("the nearest are gfx1100"), "{stderr}");
 }
+
+#[test]
+fn planted_faults_are_counted() {
+    let arguments = [
+        "check",
+        "--json",
+        "--mcpu",
+        "gfx900",
+        "--only",
+        "v_bfe_*,s_add*",
+        "--mutate",
+        "30",
+    ];
+    let outcome = Sandbox::new().run(&arguments).exits(0);
+    assert_eq!(outcome.summary()["mutants"], 30);
+    assert!(outcome.summary()["caught"].as_u64().unwrap() >= 20);
+    assert!(
+        outcome
+            .records()
+            .iter()
+            .all(|record| record["original"] != record["mutated"])
+    );
+}
+
+#[test]
+fn a_fault_that_no_case_reaches_is_missed() {
+    let sandbox = Sandbox::new();
+    let unreached = "d = if a == 0x9bdf then a * 3 + 7 else ~a";
+    sandbox.edit_spec("vector/half_integer.isa", "d = ~a", unreached);
+    let arguments = [
+        "check",
+        "--spec",
+        "spec",
+        "--mcpu",
+        "gfx1100",
+        "--only",
+        "v_not_b16",
+        "--mutate",
+        "12",
+    ];
+    assert!(
+        sandbox
+            .run(&arguments)
+            .exits(1)
+            .stdout
+            .contains("missed in v_not_b16")
+    );
+}

@@ -7,6 +7,7 @@ mod code_objects;
 mod codec;
 mod corpus;
 mod differential;
+mod equiv;
 mod explain;
 mod hex_input;
 mod kernels;

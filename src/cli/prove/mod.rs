@@ -20,7 +20,6 @@ use crate::prove::{self, Outcome, Solver, Verdict};
 use crate::smt::{Budget, Cache};
 use crate::spec::Spec;
 use crate::tablegen::llvm::{Backend, Tree};
-use crate::tablegen::rules::Rule;
 use crate::tablegen::{Class, SourceFile};
 use baseline::Baseline;
 use only::{Only, Subject};
@@ -218,11 +217,11 @@ fn prove_rules(arguments: &Arguments, spec: &Arc<Spec>, solver: &Solver) -> Resu
         false => as_sources(&own),
     };
     let mut only = Only::new(&arguments.only);
-    let is_wanted = |rule: &Rule, location: &str, _: &_| {
+    let is_wanted = |rule: &prove::Heading, _: &_| {
         only.picks(Subject {
-            id: &rule.name,
-            locations: vec![location.into()],
-            opcodes: rule.opcodes(),
+            id: rule.name,
+            locations: vec![rule.location.clone()],
+            opcodes: rule.opcodes.clone(),
             class: &|| rule.class,
         })
     };

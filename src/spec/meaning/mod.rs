@@ -1,6 +1,7 @@
 //! An opcode's semantics, type-checked and lowered to terms.
 
 mod action;
+mod condition;
 mod expression;
 mod float;
 mod functions;
@@ -9,6 +10,7 @@ mod place;
 mod statement;
 
 pub use action::{Action, Request, Space, Store};
+pub use condition::Condition;
 pub(super) use functions::Function;
 pub use place::{Fact, Place};
 
