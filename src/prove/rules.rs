@@ -22,7 +22,7 @@ type Job<'a> = Result<(&'a Semantics<'a>, &'a Rewrite, Program), Problem>;
 pub struct Heading<'a> {
     pub name: &'a str,
     pub location: String,
-    pub opcodes: Vec<&'a str>,
+    pub opcodes: Vec<String>,
     pub class: Class,
 }
 

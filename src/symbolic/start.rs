@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::inputs::Cell;
-use crate::state::{FLOAT_MODE_BITS, MODE, Wave};
+use super::operand::bit;
+use crate::state::{EXEC, FLOAT_MODE_BITS, MODE, Wave};
 use crate::term::{Term, Terms};
 
 /// How much of a wave is modelled.
@@ -59,6 +60,15 @@ impl Start {
                 Cell::Scalar(MODE) => float_mode(terms),
                 _ => terms.fresh("register", 32),
             })
+    }
+
+    /// The one lane's bit of EXEC.
+    pub fn is_active(&mut self, terms: &mut Terms) -> Option<Term> {
+        let lane = self.lane?;
+        let [low, high] = [EXEC, EXEC + 1].map(|half| self.get(terms, Cell::Scalar(half)));
+        let both = terms.concat(high, low);
+        let exec = terms.resize(both, self.wave_size);
+        Some(bit(terms, exec, lane))
     }
 
     /// The wave, given the value of any term.

@@ -105,8 +105,16 @@ impl Obligation {
             .clone()
             .into_iter()
             .map(|when| (when, None));
+        let mut cases = Vec::new();
         for (when, why) in gaps.chain(differences) {
             let wrong = self.terms.and(self.applies, when);
+            cases.extend(
+                self.by_activity(wrong)
+                    .into_iter()
+                    .map(|wrong| (wrong, why.clone())),
+            );
+        }
+        for (wrong, why) in cases {
             let condition = if why.is_some() {
                 wrong
             } else {
@@ -124,6 +132,20 @@ impl Obligation {
             }
         }
         Ok(())
+    }
+
+    /// The condition for an active lane and for an idle one, which spares z3 a choice at each write.
+    fn by_activity(&mut self, condition: Term) -> Vec<Term> {
+        let Some(is_active) = self.start.is_active(&mut self.terms) else {
+            return vec![condition];
+        };
+        let cases = [Term::TRUE, Term::FALSE].map(|value| {
+            let rest =
+                (self.terms).replace(condition, |_, term, _| (term == is_active).then_some(value));
+            let is_so = self.terms.eq(is_active, value);
+            self.terms.and(rest, is_so)
+        });
+        cases.into()
     }
 
     fn refute(&mut self, solver: &Solver) -> Option<Model> {

@@ -226,7 +226,7 @@ impl MachineRule<'_> {
             location: format!("{}:{}", self.file.name, self.clauses[0].line),
             opcodes: opcodes
                 .iter()
-                .map(|opcode| opcode.mnemonic.as_str())
+                .map(|opcode| opcode.mnemonic.to_string())
                 .collect(),
             class: (classes.into_iter().find(|(subject, _)| has(subject)))
                 .map_or(Class::Integer, |(_, class)| class),
