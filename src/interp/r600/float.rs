@@ -31,8 +31,8 @@ pub fn formula(name: &str, slot: usize) -> Option<Formula> {
 
         "MAX" => of(|_, [a, b]| greater(a, b)),
         "MIN" => of(|_, [a, b]| if a < b { a } else { b }),
-        "MAX_DX10" => of(|_, [a, b]| if a >= b || b.is_nan() { a } else { b }),
-        "MIN_DX10" => of(|_, [a, b]| if a < b || b.is_nan() { a } else { b }),
+        "MAX_DX10" => of(|_, [a, b]| if a >= b || is_only_number(a, b) { a } else { b }),
+        "MIN_DX10" => of(|_, [a, b]| if a < b || is_only_number(a, b) { a } else { b }),
 
         "TRUNC" => of(|f, [a]| f.convert(a.trunc())),
         "CEIL" => of(|f, [a]| f.convert(a.ceil())),
@@ -188,6 +188,10 @@ fn sum(f: Arithmetic, earlier_result: f64, term: f64) -> f64 {
 
 fn greater(a: f64, b: f64) -> f64 {
     if a >= b { a } else { b }
+}
+
+fn is_only_number(a: f64, other: f64) -> bool {
+    !a.is_nan() && other.is_nan()
 }
 
 fn erring(lane: &Lane<'_>, value: f64) -> f64 {

@@ -212,7 +212,10 @@ impl<'a> Member<'a> {
 
     /// Each source has a rounding mode, and above it a denormal mode.
     fn mode_after(&self, mode: u32) -> u32 {
-        let [single, double] = ["single", "double"].map(|name| field(&self.inst, name));
+        let [single, double] = [0, 1].map(|index| match self.sources[index].origin {
+            Origin::Constant(fields) => fields,
+            _ => unreachable!("the sources of SET_MODE are fields"),
+        });
         let placed = |fields: u32| fields & 3 | fields >> 2 << 4;
         mode & !0xff | placed(single) | placed(double) << 2
     }

@@ -46,6 +46,14 @@ fn a_doubles_words_change_places() {
 }
 
 #[test]
+fn a_mode_holds_from_its_own_group_on() {
+    let doubled = "ADD * T1.Y, T0.X, T0.X, ; MOV * T1.X, PV.Y,";
+    assert_eq!(results(doubled, false), [0; 8]);
+    let with_denormals = format!("SET_MODE not_last 12, 0 ; {doubled}");
+    assert_eq!(results(&with_denormals, false), [0, 2, 4, 6, 8, 10, 12, 14]);
+}
+
+#[test]
 fn lanes_break_out_of_a_loop_one_by_one_and_all_come_back() {
     let text = "LOOP_START_DX10 @7 ; ALU_PUSH_BEFORE 0, @9, KC0[], KC1[] ; JUMP @5 POP:1 ;
         LOOP_BREAK @6 ; POP @5 POP:1 ; ALU 0, @10, KC0[], KC1[] ; END_LOOP @1 ;

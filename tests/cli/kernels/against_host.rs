@@ -128,8 +128,10 @@ macro_rules! targets {
 }
 
 targets!(agrees_on_r600; cypress cayman);
-targets!(|mcpu| agrees(mcpu, ""); gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950);
+targets!(|mcpu| agrees(mcpu, ""); gfx600 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950);
 targets!(|mcpu| agrees(mcpu, ""); gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250);
+// From version 5 on, llc has their functions look for the apertures through a null pointer.
+targets!(|mcpu| agrees(mcpu, "-mcode-object-version=4"); gfx700 gfx803);
 
 mod wave64 {
     targets!(|mcpu| super::agrees(mcpu, "-mwavefrontsize64"); gfx1010 gfx1030 gfx1100 gfx1200);

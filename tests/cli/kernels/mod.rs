@@ -30,7 +30,8 @@ fn compile(name: &str, mcpu: &str, flags: &str) -> Vec<u8> {
     } else {
         "2.0"
     };
-    let usual = "-c -O2 -target amdgcn-amd-amdhsa -nogpulib -cl-fp32-correctly-rounded-divide-sqrt";
+    let usual = "-c -O2 -target amdgcn-amd-amdhsa -nogpulib -cl-fp32-correctly-rounded-divide-sqrt \
+        -Xclang -fdenormal-fp-math-f32=ieee";
     clang(
         name,
         &format!("{usual} -mcpu={mcpu} -cl-std=CL{standard} {flags}"),

@@ -27,15 +27,14 @@ KERNEL(sha256) {
   uint a = first_hash[0], b = first_hash[1], c = first_hash[2], d = first_hash[3];
   uint e = first_hash[4], f = first_hash[5], g = first_hash[6], h = first_hash[7];
   for (int i = 0; i < 64; i++) {
-    if (i >= 16) {
-      uint x = w[(i + 1) & 15], y = w[(i + 14) & 15];
-      w[i & 15] += (rotated(x, 7) ^ rotated(x, 18) ^ x >> 3) + w[(i + 9) & 15] +
-                   (rotated(y, 17) ^ rotated(y, 19) ^ y >> 10);
-    }
     uint first = h + (rotated(e, 6) ^ rotated(e, 11) ^ rotated(e, 25)) + ((e & f) ^ (~e & g)) +
-                 round_constants[i] + w[i & 15];
+                 round_constants[i] + w[0];
     uint second = (rotated(a, 2) ^ rotated(a, 13) ^ rotated(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
     h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
+    uint next = w[0] + (rotated(w[1], 7) ^ rotated(w[1], 18) ^ w[1] >> 3) + w[9] +
+                (rotated(w[14], 17) ^ rotated(w[14], 19) ^ w[14] >> 10);
+    for (int j = 0; j < 16; j++)
+      w[j] = j < 15 ? w[j + 1] : next;
   }
   uint sums[8] = {a, b, c, d, e, f, g, h};
   for (int i = 0; i < 8; i++)
@@ -173,7 +172,7 @@ KERNEL(simple_floats) {
         a * b,                                                                       \
         a / b,                                                                       \
         __builtin_elementwise_sqrt(a),                                               \
-        __builtin_elementwise_floor(c),                                              \
+        __builtin_elementwise_trunc(c),                                              \
         (type)(float)((int)sources[0] >> id % 32),                                   \
         (type)((float)a * 0.5f),                                                     \
         b > c ? b - c : (type)n,                                                     \
