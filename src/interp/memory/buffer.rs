@@ -102,6 +102,9 @@ fn formatted(
                 }
                 continue;
             }
+            if lds.is_some() && in_lds.room == 0 {
+                continue;
+            }
             let mut bits = 0;
             for offset in shape.offsets() {
                 bits |= u128::from(port.read(target, offset, shape.piece())?) << (8 * offset);

@@ -123,10 +123,11 @@ impl<'w> Port<'w> {
         Ok(old)
     }
 
-    /// As an atomic does, unless it is out of range and so is dropped.
+    /// As an atomic does, unless a buffer's range check has dropped it.
     #[inline]
     pub fn require_alignment(&self, target: Target, size: u32) -> Result<(), Failure> {
-        match target.room == 0 || target.address & u64::from(size - 1) == 0 {
+        let is_dropped = target.room == 0 && target.space == Space::Global;
+        match is_dropped || target.address & u64::from(size - 1) == 0 {
             true => Ok(()),
             false => Err(Failure::Misaligned(target.address, self.lane)),
         }

@@ -113,13 +113,13 @@ fn addressing(access: &mut Access<'_>, shape: Shape, unit: u32) -> Result<Addres
     Ok(Box::new(move |frame| {
         let descriptor = Descriptor::read(frame, resource, generation);
         let (offset, size) = match generation < Generation::Gfx12 {
-            true => (aligned(constant + variable(frame)), descriptor.size()),
+            true => (constant + variable(frame), descriptor.size()),
             false => (
                 aligned(constant) + aligned(variable(frame)),
                 aligned(descriptor.size()),
             ),
         };
         let room = size.saturating_sub(offset).next_multiple_of(unit.into());
-        Target::new(Space::Global, aligned(descriptor.base()) + offset, room)
+        Target::new(Space::Global, aligned(descriptor.base()) + aligned(offset), room)
     }))
 }

@@ -82,6 +82,10 @@ pub fn copy(direction: Direction, shape: Shape, lds: Addressing) -> Transfer {
         let (mut port, mut in_lds) = (Port::new(frame), targets.another());
         lds(frame, &mut in_lds)?;
         for ((lane, memory), (_, lds)) in targets.iter().zip(in_lds.iter()) {
+            // Vega §8.1.9: a lane with no room in LDS does not read.
+            if direction == Direction::ToLdsDwords && lds.room == 0 {
+                continue;
+            }
             port.lane = Some(lane as u8);
             let (from, to) = match direction {
                 Direction::FromLds => (lds, memory),
