@@ -136,7 +136,7 @@ impl Descriptor {
             Gfx1250 => true,
             _ => self.format() != 0,
         };
-        has_format || self.adds_lane() && !is_formatted
+        has_format || self.adds_lane() && !is_formatted && self.generation >= Gfx8
     }
 
     fn stride(self, is_formatted: bool) -> u64 {
@@ -211,25 +211,32 @@ impl Buffer {
             0
         };
         let index = u64::from(index.wrapping_add(lane));
-        let mut scalar = u64::from(self.request.scalar_offset);
-        let mut offset = offset;
-        // GFX12 swizzles the scalar offset along with the others.
-        if generation == Gfx1250 || generation == Gfx12 && self.swizzle.is_some() {
-            offset += std::mem::take(&mut scalar);
-        }
-        if generation != Gfx1250 {
-            offset &= u64::from(u32::MAX);
-        }
-        let place = match self.swizzle {
-            Some(swizzle) => swizzle.place(index, self.stride, offset),
-            None => index * self.stride + offset,
+        let scalar = u64::from(self.request.scalar_offset);
+        let bits = if generation == Gfx1250 {
+            u64::MAX
+        } else {
+            u32::MAX.into()
         };
-        let room = self.room(index, offset, scalar, place);
-        let target = self.at(descriptor.base() + scalar + place, room);
+        // From GFX12 on, the scalar offset is swizzled along with the others.
+        let is_merged = generation == Gfx1250 || generation == Gfx12 && self.swizzle.is_some();
+        let (within, outside) = if is_merged {
+            ((offset + scalar) & bits, 0)
+        } else {
+            (offset & bits, scalar)
+        };
+        let place = match self.swizzle {
+            Some(swizzle) => swizzle.place(index, self.stride, within),
+            None => index * self.stride + within,
+        };
+        let room = match generation {
+            Gfx1250 => self.room(index, within, 0, place),
+            _ => self.room(index, offset & bits, scalar, place),
+        };
+        let target = self.at(descriptor.base() + outside + place, room);
         match self.swizzle {
             // RDNA4 §9.4.2: an access that runs out of a large element goes straight on.
             Some(swizzle) if generation < Gfx12 || swizzle.element == 4 => {
-                target.swizzled(swizzle, offset)
+                target.swizzled(swizzle, within)
             }
             _ => target,
         }
@@ -249,7 +256,8 @@ impl Buffer {
     #[inline]
     fn at(&self, address: u64, room: u64) -> Target {
         let ignored = match self.descriptor.generation {
-            Gfx6 => self.request.unit.min(4) - 1,
+            Gfx6 if self.request.is_formatted => self.request.unit.min(4) - 1,
+            Gfx6 => self.request.unit - 1,
             _ => 0,
         };
         Target::new(Space::Global, address & !u64::from(ignored), room)

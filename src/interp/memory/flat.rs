@@ -16,7 +16,7 @@ use crate::state::{FLAT_SCRATCH, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE
 #[derive(Clone, Copy)]
 struct Scratch {
     swizzle: Swizzle,
-    /// Before GFX9, FLAT_SCRATCH has an offset and no address, and low bits may be ignored.
+    /// Before GFX9, FLAT_SCRATCH has an offset and no address.
     is_early: bool,
     alignment: u32,
 }
@@ -96,7 +96,7 @@ fn indivisible(addressing: Addressing, size: u32) -> Addressing {
     Box::new(move |frame, targets| {
         addressing(frame, targets)?;
         targets.iter().try_for_each(|(lane, target)| {
-            if target.is_split(0, size) || !target.address.is_multiple_of(size.into()) {
+            if target.is_split(0, size) || !target.is_aligned(size) {
                 return Err(Failure::Misaligned(target.address, Some(lane as u8)));
             }
             Ok(())
@@ -126,7 +126,10 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
             .wrapping_add(lane_step * lane as u64);
         base.read(frame).wrapping_add(from_base)
     };
-    let scratch = Scratch::new(access, size);
+    // Before GFX9 the apertures ignore low bits, but those of an atomic must not be set.
+    let is_forced = !access.since("gfx9") && !access.name.contains("atomic");
+    let alignment = if is_forced { size.min(4) } else { 1 };
+    let scratch = Scratch::new(access, alignment);
     Ok(match space {
         "scratch" => Box::new(move |frame, targets| {
             let offset = |lane| pointer(frame, lane).wrapping_add_signed(offset) as u32;
@@ -134,7 +137,7 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
             Ok(())
         }),
         "flat" => {
-            let lds = Bounds::of_flat(access, size);
+            let lds = Bounds::of_flat(access, size, alignment);
             let lds_bits = if access.since("gfx12") && !is_gfx1250 {
                 0x1_ffff
             } else {
@@ -162,15 +165,14 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
 }
 
 impl Scratch {
-    fn new(access: &Access<'_>, size: u32) -> Scratch {
-        let is_early = !access.since("gfx9");
+    fn new(access: &Access<'_>, alignment: u32) -> Scratch {
         Scratch {
             swizzle: Swizzle {
                 element: 4,
                 indexes: access.wave_size(),
             },
-            is_early,
-            alignment: if is_early { size.min(4) } else { 1 },
+            is_early: !access.since("gfx9"),
+            alignment,
         }
     }
 

@@ -89,6 +89,12 @@ impl<'w> Port<'w> {
         Ok(u64::from(high) << 32 | u64::from(low))
     }
 
+    /// Up to two dwords.
+    pub fn write_wide(&mut self, target: Target, size: u32, value: u64) -> Result<(), Failure> {
+        (0..size / 4)
+            .try_for_each(|word| self.write(target, 4 * word, 4, (value >> (32 * word)) as u32))
+    }
+
     /// Replaces one dword or two, as one deed to other threads, and gives what was there.
     #[inline]
     pub fn update(
@@ -127,7 +133,7 @@ impl<'w> Port<'w> {
     #[inline]
     pub fn require_alignment(&self, target: Target, size: u32) -> Result<(), Failure> {
         let is_dropped = target.room == 0 && target.space == Space::Global;
-        match is_dropped || target.address & u64::from(size - 1) == 0 {
+        match is_dropped || target.is_aligned(size) {
             true => Ok(()),
             false => Err(Failure::Misaligned(target.address, self.lane)),
         }

@@ -82,9 +82,12 @@ fn word(frame: &Frame<'_>, first: Option<u8>, index: u32) -> u32 {
     first.map_or(0, |first| frame.word(first + index as u8))
 }
 
-/// The low bits of each part of the address are ignored. `unit` bytes are in or out of range together.
+/// `unit` bytes are in or out of range together.
 fn addressing(access: &mut Access<'_>, shape: Shape, unit: u32) -> Result<Addressing, Refusal> {
     let aligned = move |part: u64| part & !u64::from(shape.piece() - 1);
+    // From GFX9 on, the low bits of each part are ignored before the parts are added.
+    let is_piecewise = access.since("gfx9");
+    let part = move |part: u64| if is_piecewise { aligned(part) } else { part };
     let scale = match access.claim_flag("scale_offset") {
         true => shape.size.into(),
         false if access.name.starts_with("s_scratch") => 64,
@@ -104,8 +107,8 @@ fn addressing(access: &mut Access<'_>, shape: Shape, unit: u32) -> Result<Addres
     if !access.name.starts_with("s_buffer") {
         let base = access.source("base")?;
         return Ok(Box::new(move |frame| {
-            let offset = aligned(constant).wrapping_add(aligned(variable(frame)));
-            Target::global(aligned(base.read(frame)).wrapping_add(offset))
+            let offset = part(constant).wrapping_add(part(variable(frame)));
+            Target::global(aligned(part(base.read(frame)).wrapping_add(offset)))
         }));
     }
     let resource = access.tuple("base")?.ok_or(Refusal::Signature)?;
@@ -120,6 +123,10 @@ fn addressing(access: &mut Access<'_>, shape: Shape, unit: u32) -> Result<Addres
             ),
         };
         let room = size.saturating_sub(offset).next_multiple_of(unit.into());
-        Target::new(Space::Global, aligned(descriptor.base()) + aligned(offset), room)
+        Target::new(
+            Space::Global,
+            aligned(part(descriptor.base()) + offset),
+            room,
+        )
     }))
 }

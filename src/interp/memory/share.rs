@@ -83,23 +83,27 @@ impl Bounds {
             space: if is_gds { Space::Gds } else { Space::Lds },
             is_limited: !access.since("gfx9"),
             has_one_lane: is_gds && access.since("gfx11"),
-            ..Bounds::of_flat(access, size)
+            ..Bounds::of_flat(
+                access,
+                size,
+                if access.since("gfx9") {
+                    1
+                } else {
+                    size.next_power_of_two()
+                },
+            )
         }
     }
 
     /// Compiled code does not set M0 for a flat access, whatever Vega §9.6 says.
-    pub fn of_flat(access: &Access<'_>, size: u32) -> Bounds {
+    pub fn of_flat(access: &Access<'_>, size: u32, alignment: u32) -> Bounds {
         let is_all_or_nothing = !access.since("gfx12")
             && (access.takes_freedom("straddling_share")
                 || access.since("gfx11") && access.operand("data").is_none());
         Bounds {
             space: Space::Lds,
             is_limited: false,
-            alignment: if access.since("gfx9") {
-                1
-            } else {
-                size.next_power_of_two()
-            },
+            alignment,
             least_room: if is_all_or_nothing { size } else { 0 },
             has_one_lane: false,
         }
@@ -184,8 +188,9 @@ impl Window {
         } else {
             room
         };
-        let in_share = (self.base + address) & !u64::from(bounds.alignment - 1);
-        Target::new(bounds.space, in_share, room)
+        let mut target = Target::new(bounds.space, self.base + address, room);
+        target.low_bits = address as u8;
+        target
     }
 }
 
@@ -222,9 +227,7 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
                 frame.set_lane_value(rows, lane, port.read_wide(target, 0, size)?);
             }
             for ((rows, new), target) in data.iter().zip(new).zip([first, second]) {
-                for word in 0..rows.len() as u32 {
-                    port.write(target, 4 * word, 4, (new >> (32 * word)) as u32)?;
-                }
+                port.write_wide(target, 4 * rows.len() as u32, new)?;
             }
         }
         Ok(())
@@ -234,7 +237,8 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
 /// An atomic whose datum is in the data share too, a signed number of dwords away. That number is in
 /// the offset, or if the offset's top bit is set, in the top of the address.
 fn from_second_address(access: &mut Access<'_>, name: &str) -> Translated {
-    let atomic = Atomic::named(name, access)?;
+    // A copy is no atomic, and need not be aligned.
+    let (atomic, is_copy) = (Atomic::named(name, access)?, name.starts_with("write"));
     let bounds = Bounds::new(access, atomic.size);
     let (row, offset) = (access.row("address")?, access.claim("offset") as u32);
     access.emit_action(bounds.counted(), move |frame, targets| {
@@ -246,8 +250,12 @@ fn from_second_address(access: &mut Access<'_>, name: &str) -> Translated {
                 (address, _) => (address & 0x1_ffff, address as i32 >> 17),
             };
             let source = window.target(address.wrapping_add_signed(4 * distance));
-            port.require_alignment(source, atomic.size)?;
             let data = port.read_wide(source, 0, atomic.size)?;
+            if is_copy {
+                port.write_wide(window.target(address), atomic.size, data)?;
+                continue;
+            }
+            port.require_alignment(source, atomic.size)?;
             let operands = Operands::with_data(frame, bounds.space, data, 0);
             let new = |old| (atomic.new)(Operands { old, ..operands });
             port.update(window.target(address), 0, atomic.size, new)?;

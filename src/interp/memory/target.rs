@@ -12,6 +12,8 @@ pub struct Target {
     pub space: Space,
     /// How many bytes from here on are in range. No access is as long as the largest value.
     pub room: u8,
+    /// The low bits that decide whether it is aligned. Those of a data share's base do not count.
+    pub low_bits: u8,
     /// In swizzled memory, how far into its element the address is.
     phase: u8,
     element_bits: u8,
@@ -45,6 +47,7 @@ impl Target {
             address,
             space,
             room: room.min(u8::MAX.into()) as u8,
+            low_bits: address as u8,
             phase: 0,
             element_bits: 0,
             gap: 0,
@@ -72,6 +75,12 @@ impl Target {
     pub fn at(self, offset: u32) -> u64 {
         let elements = (u32::from(self.phase) + offset) >> self.element_bits;
         (self.address).wrapping_add((offset + elements * u32::from(self.gap)).into())
+    }
+
+    /// `size` is a power of two.
+    #[inline]
+    pub fn is_aligned(self, size: u32) -> bool {
+        u32::from(self.low_bits) & (size - 1) == 0
     }
 
     /// Whether some of its bytes lie apart.
