@@ -62,39 +62,42 @@ fn run_together(
     let furthest = (0..cohort.len()).max_by_key(|wave| cohort[*wave].steps);
     let furthest = furthest.unwrap_or_default();
     let budget = program.settings.max_steps - cohort[furthest].steps;
+    // A turn of one step is exact, for a trace. A longer one runs on to the end of its block.
+    let mut most = if turn == 1 { 1 } else { u64::MAX };
     let modes = program.modes;
     let (mut position, mut steps) = (modes.position(&cohort[0]), 0);
-    while steps < turn && program.contains(position.pc) {
+    'blocks: while steps < turn && program.contains(position.pc) {
         if steps == budget {
             return Err(Stopped::new(&cohort[furthest], Stop::StepLimit));
         }
-        let found = program.block_at(position);
+        let found = program.block_at(position, most.min(budget - steps));
         let (block, layout) = found.map_err(|stop| Stopped::new(&cohort[0], stop))?;
-        let mut bundles = (budget - steps).min(block.ends.len() as u64) as usize;
         for frame in cohort.iter() {
-            // The bundles before an early use still run, and the next block starts with it.
             match frame.loads.early_use(&block.uses) {
+                None => {}
                 Some(early) if early.bundle == 0 => {
                     let stop = program.explain_early_use(position.pc, &early);
                     return Err(Stopped::new(frame, stop));
                 }
-                Some(early) => bundles = bundles.min(early.bundle),
-                None => {}
+                // The bundles before it still run, and the next block starts with it.
+                Some(early) => {
+                    most = early.bundle;
+                    continue 'blocks;
+                }
             }
         }
-        let end = &block.ends[bundles - 1];
         for frame in cohort.iter_mut() {
             frame.load(layout);
-            frame.pc = end.pc;
+            frame.pc = block.next;
         }
-        for step in &block.steps[..end.steps] {
+        for step in &block.steps {
             step(cohort);
         }
-        steps += bundles as u64;
+        steps += block.bundles;
         position = modes.position(&cohort[0]);
         let keeps_up = |frame: &Frame<'_>| frame.is_running() && modes.position(frame) == position;
         if !cohort[0].is_running() || !cohort[1..].iter().all(keeps_up) {
-            let last = end.start;
+            let last = block.last;
             return report_failure(program, cohort, last).map(|()| steps);
         }
     }

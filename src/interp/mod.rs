@@ -8,6 +8,7 @@ mod barrier;
 mod cohort;
 mod float;
 mod frame;
+mod fusion;
 mod integer;
 mod memory;
 mod operation;

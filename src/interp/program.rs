@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::frame::{Failure, Layout};
+use super::fusion::{Part, fuse};
 use super::memory;
 use super::operation::{self, Context, Translation};
 use super::position::{Modes, Position, SKIPS_VECTORS};
@@ -13,7 +14,7 @@ use crate::codec::{Bundle, DecodeError, Inst};
 use crate::state::{Stop, access_fault};
 
 /// A jump into a block starts a new one. This bounds how often an instruction is decoded.
-const MOST_BUNDLES_IN_BLOCK: usize = 128;
+const MOST_BUNDLES_IN_BLOCK: u64 = 128;
 const WORD: u64 = 4;
 
 pub struct Program<'a> {
@@ -26,27 +27,19 @@ pub struct Program<'a> {
     blocks: Vec<Block>,
     /// For each word, the block that starts there, counted from 1.
     starts: Vec<u32>,
-    /// Likewise, for the few that run with some indexing.
-    indexed_starts: FxHashMap<Position, u32>,
-    most_bundles: usize,
+    /// The few blocks that are cut short or run under indexing, by the most bundles that they may have.
+    short_starts: FxHashMap<(Position, u64), usize>,
 }
 
-/// At least one bundle, of which only the last can jump, wait, fail or halt.
-#[derive(Default)]
+/// At least one bundle, of which only the last can jump, wait, fail or halt. It runs whole.
 pub struct Block {
     pub steps: Vec<Step>,
-    /// For each bundle.
-    pub ends: Vec<End>,
-    pub uses: Uses,
-}
-
-pub struct End {
-    /// The bundle's own address.
-    pub start: u64,
+    pub bundles: u64,
+    /// The address of its last bundle.
+    pub last: u64,
     /// The address that follows it.
-    pub pc: u64,
-    /// How many of the block's steps have run by then.
-    pub steps: usize,
+    pub next: u64,
+    pub uses: Uses,
 }
 
 impl<'a> Program<'a> {
@@ -60,17 +53,7 @@ impl<'a> Program<'a> {
             layout: Layout::new(context.isa.target().wave_size),
             blocks: Vec::new(),
             starts: vec![0; code.len().div_ceil(WORD as usize)],
-            indexed_starts: FxHashMap::default(),
-            most_bundles: MOST_BUNDLES_IN_BLOCK,
-        }
-    }
-
-    /// From now on each block has one bundle.
-    pub fn decode_bundles_singly(&mut self) {
-        if std::mem::replace(&mut self.most_bundles, 1) != 1 {
-            self.blocks.clear();
-            self.starts.fill(0);
-            self.indexed_starts.clear();
+            short_starts: FxHashMap::default(),
         }
     }
 
@@ -83,40 +66,48 @@ impl<'a> Program<'a> {
         pc.wrapping_sub(self.base) < self.code.len() as u64
     }
 
-    /// With the layout that its steps expect. The position must be in the code.
+    /// The block that starts there, cut short if it has more than `most` bundles, with the layout that
+    /// its steps expect. The position must be in the code.
     #[inline]
-    pub fn block_at(&mut self, position: Position) -> Result<(&Block, &Layout), Stop> {
+    pub fn block_at(&mut self, position: Position, most: u64) -> Result<(&Block, &Layout), Stop> {
         if !position.pc.is_multiple_of(WORD) {
             return Err(misaligned_jump(position.pc));
         }
-        let mut number = *self.start(position);
-        if number == 0 {
-            let block = self.decode_block(position)?;
-            self.blocks.push(block);
-            number = self.blocks.len() as u32;
-            *self.start(position) = number;
-        }
-        Ok((&self.blocks[number as usize - 1], &self.layout))
+        // Under indexing, any write to M0 may change what the next instruction names.
+        let most = if position.indexing == 0 { most } else { 1 };
+        let word = ((position.pc - self.base) / WORD) as usize;
+        let index = match (self.starts[word] as usize).checked_sub(1) {
+            Some(index) if position.indexing == 0 && self.blocks[index].bundles <= most => index,
+            _ => self.other_block(position, most.min(MOST_BUNDLES_IN_BLOCK), word)?,
+        };
+        Ok((&self.blocks[index], &self.layout))
     }
 
-    #[inline]
-    fn start(&mut self, position: Position) -> &mut u32 {
-        match position.indexing {
-            0 => &mut self.starts[((position.pc - self.base) / WORD) as usize],
-            _ => self.indexed_starts.entry(position).or_default(),
+    #[cold]
+    fn other_block(&mut self, position: Position, most: u64, word: usize) -> Result<usize, Stop> {
+        if let Some(index) = self.short_starts.get(&(position, most)) {
+            return Ok(*index);
         }
+        let (block, index) = (self.decode_block(position, most)?, self.blocks.len());
+        if position.indexing == 0 && (block.bundles < most || most == MOST_BUNDLES_IN_BLOCK) {
+            self.starts[word] = index as u32 + 1;
+        } else {
+            self.short_starts.insert((position, most), index);
+        }
+        self.blocks.push(block);
+        Ok(index)
     }
 
     /// A block ends before what cannot run, which stops only the waves that get that far.
-    #[cold]
-    fn decode_block(&mut self, position: Position) -> Result<Block, Stop> {
+    fn decode_block(&mut self, position: Position, most: u64) -> Result<Block, Stop> {
         let Position { mut pc, indexing } = position;
         let context = Context {
             indexing,
             ..self.context
         };
-        let (mut block, checks_waits) = (Block::default(), self.settings.checks_waits);
-        while self.contains(pc) && block.ends.len() < self.most_bundles {
+        let checks_waits = self.settings.checks_waits;
+        let (mut parts, mut uses, mut last) = (Vec::new(), Uses::default(), pc);
+        while self.contains(pc) && (parts.len() as u64) < most {
             let translated = self.fetch(pc).and_then(|bundle| {
                 let translation =
                     translate(context, checks_waits, &mut self.layout, &bundle.insts, pc)?;
@@ -124,22 +115,26 @@ impl<'a> Program<'a> {
             });
             let (bundle, translation) = match translated {
                 Ok(translated) => translated,
-                Err(stop) if block.ends.is_empty() => return Err(stop),
+                Err(stop) if parts.is_empty() => return Err(stop),
                 Err(_) => break,
             };
             if checks_waits && indexing == 0 {
-                block.uses.add(block.ends.len(), &bundle.insts);
+                uses.add(parts.len() as u64, &bundle.insts);
             }
-            block.steps.extend(translation.steps);
-            let (start, steps) = (pc, block.steps.len());
-            pc += bundle.size as u64;
-            block.ends.push(End { start, pc, steps });
-            // Under indexing, any write to M0 may change what the next instruction names.
-            if translation.ends_block || indexing != 0 {
+            (last, pc) = (pc, pc + bundle.size as u64);
+            let ends_block = translation.ends_block;
+            parts.push(Part::new(translation, &bundle.insts));
+            if ends_block {
                 break;
             }
         }
-        Ok(block)
+        Ok(Block {
+            bundles: parts.len() as u64,
+            steps: fuse(parts, &mut self.layout, context.level),
+            last,
+            next: pc,
+            uses,
+        })
     }
 
     fn fetch(&self, pc: u64) -> Result<Bundle<'a>, Stop> {

@@ -112,7 +112,6 @@ impl<'a> Runner<'a> {
         if let Some(r600) = &mut self.r600 {
             return r600.run(groups, global, true, Some(observe));
         }
-        self.program.decode_bundles_singly();
         self.schedule(groups, global, true, |program, frames| {
             frames.sort_unstable_by_key(Frame::identity);
             (frames.iter_mut()).try_for_each(|frame| trace_turn(program, frame, observe))

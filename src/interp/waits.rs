@@ -57,14 +57,14 @@ pub struct Uses {
 }
 
 struct Use {
-    bundle: usize,
+    bundle: u64,
     span: Span,
     is_write: bool,
 }
 
 pub struct EarlyUse {
     /// Its place in the block.
-    pub bundle: usize,
+    pub bundle: u64,
     pub is_write: bool,
     pub register: Register,
     pub queue: Queue,
@@ -186,7 +186,7 @@ impl Loads {
 }
 
 impl Uses {
-    pub fn add(&mut self, bundle: usize, insts: &[Inst<'_>]) {
+    pub fn add(&mut self, bundle: u64, insts: &[Inst<'_>]) {
         for inst in insts {
             let (opcode, is_access) = (inst.opcode(), super::memory::is_access(inst));
             let slots = inst.form.signature.iter().zip(inst.arguments());

@@ -37,6 +37,7 @@ use super::simd::{Kernel, Level, Step};
 use crate::codec::{Argument, Operand};
 use crate::state::EXEC;
 use input::Input;
+pub use output::merge;
 use output::{Destinations, Output, Results};
 
 /// These see each operand whole, in a register of its own, whatever the form and the modifiers.

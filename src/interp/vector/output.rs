@@ -150,7 +150,7 @@ pub fn result_row(op: &mut Operation<'_>, value: &Argument<'_>, word: u16) -> Re
 }
 
 #[inline(always)]
-fn merge(register: &mut Lanes, new: &Lanes, active: u32) {
+pub fn merge(register: &mut Lanes, new: &Lanes, active: u32) {
     if active == u32::MAX {
         *register = *new;
         return;
