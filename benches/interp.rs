@@ -1,11 +1,15 @@
 //! Times `loop.s` in the interpreter, beside the same loop as native code on the same vector
-//! instructions. The interpreter is given the native result as the one to expect.
+//! instructions: as one wave, and as a kernel of 64 on one core. Each must give the native result.
+//! Then it times the comparison of the interpreter with the spec.
+//!
+//! `CLANG` names the clang that compiles the kernel.
 
-use std::array;
 use std::hint::black_box;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
+use std::{array, env, fs};
 
 use anyhow::{Context, Result, ensure};
 use multiversion::multiversion;
@@ -19,36 +23,61 @@ const INSTRUCTIONS_IN_LOOP: u32 = 16;
 
 /// Shared out among the waves.
 const ITERATIONS: u32 = 1 << 21;
-/// One wave, and the largest workgroup.
-const WAVES: [u32; 2] = [1, 32];
+const WAVES_IN_KERNEL: u32 = 64;
 /// The native loop runs this much longer, so that a busy machine interrupts both sides alike.
 const NATIVE_STRETCH: u32 = 16;
 const TRIES: usize = 7;
-const MOST_RATIO: f64 = 30.0;
+
+const MOST_RATIO_FOR_WAVE: f64 = 20.0;
+const MOST_RATIO_FOR_KERNEL: f64 = 8.0;
+const LEAST_LANE_RESULTS: f64 = 2e6;
 
 type Lanes = [u32; LANES];
 
 fn main() -> Result<()> {
-    let code = assemble()?;
     let version = wavecheck(&["--version"], "")?;
     let (level, _) = native_wave(0, 1);
     ensure!(
         version.contains(level),
         "the native loop uses {level}, unlike {version}"
     );
+    let (code, folder) = (assemble()?, tempfile::tempdir()?);
+    let kernel = compile(folder.path())?;
     println!("{level}, in millions of wave-instructions a second");
-    println!("waves  interpreter  native  ratio");
-    for waves in WAVES {
-        let iterations = ITERATIONS / waves;
-        let native = fastest(|| Ok(native(waves, iterations * NATIVE_STRETCH)))? / NATIVE_STRETCH;
-        let start_up = time_interpreter(&code, waves, 1)?;
-        let interpreted = time_interpreter(&code, waves, iterations)?.saturating_sub(start_up);
-        let ratio = interpreted.div_duration_f64(native);
-        let [interpreted, native] = [interpreted, native].map(rate);
-        println!("{waves:5}  {interpreted:11.0}  {native:6.0}  {ratio:5.1}");
-        ensure!(ratio <= MOST_RATIO, "the ratio is above {MOST_RATIO}");
-    }
+    println!("waves  interpreter  native  ratio  goal");
+    let for_wave = ratio(1, MOST_RATIO_FOR_WAVE, |iterations| {
+        time_wave(&code, iterations)
+    })?;
+    let for_kernel = ratio(WAVES_IN_KERNEL, MOST_RATIO_FOR_KERNEL, |iterations| {
+        time_kernel(&kernel, iterations)
+    })?;
+    let lane_results = lane_results_a_second(folder.path())?;
+    println!(
+        "against the spec: {:.1} million lane results a second",
+        lane_results / 1e6
+    );
+    ensure!(for_wave <= MOST_RATIO_FOR_WAVE, "one wave is too slow");
+    ensure!(
+        for_kernel <= MOST_RATIO_FOR_KERNEL,
+        "the kernel is too slow"
+    );
+    ensure!(
+        lane_results >= LEAST_LANE_RESULTS,
+        "the comparison is too slow"
+    );
     Ok(())
+}
+
+/// `time` runs the interpreter for so many iterations in each wave.
+fn ratio(waves: u32, goal: f64, time: impl Fn(u32) -> Result<Duration>) -> Result<f64> {
+    let iterations = ITERATIONS / waves;
+    let native = fastest(|| Ok(native(waves, iterations * NATIVE_STRETCH)))? / NATIVE_STRETCH;
+    let start_up = time(1)?;
+    let interpreted = time(iterations)?.saturating_sub(start_up);
+    let ratio = interpreted.div_duration_f64(native);
+    let [interpreted, native] = [interpreted, native].map(rate);
+    println!("{waves:5}  {interpreted:11.0}  {native:6.0}  {ratio:5.1}  {goal:4}");
+    Ok(ratio)
 }
 
 fn rate(time: Duration) -> f64 {
@@ -102,18 +131,81 @@ fn native_wave(first_item: u32, iterations: u32) -> (&'static str, Lanes) {
     (level, v5)
 }
 
-fn time_interpreter(code: &str, waves: u32, iterations: u32) -> Result<Duration> {
-    let items: Vec<u32> = (0..waves * LANES as u32).collect();
+fn time_wave(code: &str, iterations: u32) -> Result<Duration> {
+    let items: Vec<usize> = (0..LANES).collect();
     let vector = json!({
         "target": TARGET,
         "wave": LANES,
-        "lanes": items.len(),
+        "lanes": LANES,
         "code": code,
         "init": { "s6": iterations, "v0": items },
-        "expect": { "v5": native(waves, iterations) },
+        "expect": { "v5": native(1, iterations) },
     });
     let (arguments, vector) = (["run", "--max-steps", "0", "--vectors"], vector.to_string());
     fastest(|| wavecheck(&arguments, &vector))
+}
+
+fn time_kernel(kernel: &str, iterations: u32) -> Result<Duration> {
+    let results = native(WAVES_IN_KERNEL, iterations);
+    let expected: Vec<u8> = results.iter().flat_map(|it| it.to_le_bytes()).collect();
+    let file = format!("{kernel}.out");
+    let arguments = [
+        "run",
+        kernel,
+        "--kernel=loop",
+        "--jobs=1",
+        "--max-steps=0",
+        "--block=256",
+        &format!("--grid={}", results.len()),
+        &format!("--arg=out:{}:{file}", expected.len()),
+        &format!("--arg=u32:{iterations}"),
+    ];
+    let time = fastest(|| wavecheck(&arguments, ""))?;
+    ensure!(fs::read(file)? == expected, "the kernel's results differ");
+    Ok(time)
+}
+
+/// Of every vector ALU opcode. The time also covers making the cases, and the rest of `check`.
+fn lane_results_a_second(folder: &Path) -> Result<f64> {
+    let corpus = format!("--db={}", folder.join("findings.db").display());
+    let arguments = [
+        "check",
+        "--json",
+        "--jobs=1",
+        "--only=v_*",
+        "--mcpu",
+        TARGET,
+        &corpus,
+    ];
+    let start = Instant::now();
+    let printed = wavecheck(&arguments, "")?;
+    let seconds = start.elapsed().as_secs_f64();
+    let mut lane_results = 0.0;
+    for line in printed.lines() {
+        let record: Value = serde_json::from_str(line)?;
+        let [states, lanes] = ["states", "wave"].map(|name| record[name].as_f64().unwrap_or(0.0));
+        lane_results += states * lanes;
+    }
+    Ok(lane_results / seconds)
+}
+
+/// Gives the path of the code object.
+fn compile(folder: &Path) -> Result<String> {
+    let clang = env::var("CLANG").unwrap_or_else(|_| "clang-22".to_owned());
+    let kernel = folder.join("loop.co").display().to_string();
+    let status = Command::new(&clang)
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args([
+            "--target=amdgcn-amd-amdhsa",
+            "-nogpulib",
+            "-O2",
+            "benches/loop.cl",
+        ])
+        .args([&format!("-mcpu={TARGET}"), "-o", &kernel])
+        .status()
+        .with_context(|| format!("cannot run {clang}"))?;
+    ensure!(status.success(), "{clang} failed");
+    Ok(kernel)
 }
 
 /// In hex.

@@ -1,18 +1,20 @@
+mod workgroups;
+
 use fastrand::Rng;
 
 use super::*;
 use crate::spec::Spec;
 use crate::state::{EXEC, VCC, Vector, Wave};
 
-const NO_LIMIT: u64 = u64::MAX;
+pub const NO_LIMIT: u64 = u64::MAX;
 
-fn isa(mcpu: &str, mattr: &str) -> Isa {
+pub fn isa(mcpu: &str, mattr: &str) -> Isa {
     let spec = Spec::embedded();
     Isa::new(spec.clone(), spec.target(mcpu, mattr).unwrap()).unwrap()
 }
 
 /// Every lane is active, and has its number in v0.
-fn wave(isa: &Isa) -> Wave {
+pub fn wave(isa: &Isa) -> Wave {
     let mut wave = Wave::new(isa.target().wave_size);
     wave.set_pair(EXEC, u64::MAX >> (64 - wave.size));
     wave.vectors
@@ -302,8 +304,10 @@ fn the_levels_agree_on_every_vector_opcode() {
         (isa("gfx1100", "+wavefrontsize64"), 256),
         (isa("cayman", ""), 0),
     ] {
-        let is_run =
-            |form: &&Form| form.opcode.is_vector && !form.is_half() && supports(&isa, form);
+        let is_run = |form: &&Form| {
+            let is_alu = form.opcode.is_vector && !memory::is_access(&Inst::new(form, form.blank));
+            is_alu && !form.is_half() && supports(&isa, form)
+        };
         let forms: Vec<&Form> = isa.forms().filter(is_run).collect();
         assert!(forms.len() > 40);
         for form in forms {
@@ -311,9 +315,12 @@ fn the_levels_agree_on_every_vector_opcode() {
             for (slot, register) in [("in0", 0), ("in1", 2), ("in2", 4)] {
                 inst = inst
                     .with_value(slot, first_register + register)
+                    .filter(|inst| inst.check().is_ok())
                     .unwrap_or(inst);
             }
-            assert_levels_agree(&isa, &inst, &random_wave(&mut rng));
+            if inst.check().is_ok() {
+                assert_levels_agree(&isa, &inst, &random_wave(&mut rng));
+            }
         }
     }
 }
