@@ -2,7 +2,7 @@
 
 use super::leeway;
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
-use crate::interp;
+use crate::interp::{self, Runner, Settings};
 use crate::spec::Section;
 use crate::state::{Choices, Machine, Mismatch, Stop, Vector};
 use crate::symbolic::{Evaluator, Semantics};
@@ -46,15 +46,36 @@ impl Engine {
     }
 }
 
+/// In the interpreter it also fails if it uses a register before the wait for its load.
 pub fn run_vector(
     semantics: &Semantics<'_>,
     engine: Engine,
     vector: &Vector,
     max_steps: u64,
 ) -> VectorVerdict {
+    let settings = Settings {
+        checks_waits: true,
+        ..Settings::unchecked(max_steps)
+    };
+    verdict_under(semantics, engine, vector, settings)
+}
+
+fn verdict_under(
+    semantics: &Semantics<'_>,
+    engine: Engine,
+    vector: &Vector,
+    settings: Settings,
+) -> VectorVerdict {
+    let (isa, code) = (semantics.isa(), &vector.code);
     let attempt = |choices: &Choices| {
         let mut machine = vector.start();
-        match engine.run(semantics, &vector.code, &mut machine, choices, max_steps) {
+        let result = match engine {
+            Engine::Interp => {
+                Runner::new(isa, code, 0, choices, settings).run_machine(&mut machine)
+            }
+            _ => engine.run(semantics, code, &mut machine, choices, settings.max_steps),
+        };
+        match result {
             Ok(()) => judge(vector, &machine),
             Err(Stop::Unsupported(reason)) => VectorVerdict::Unsupported(reason),
             Err(stop) => VectorVerdict::Fault(stop.to_string()),
@@ -102,7 +123,13 @@ pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Out
         (Engine::Spec, "spec"),
         (Engine::Smt, "z3"),
     ] {
-        match run_vector(semantics, engine, vector, DEFAULT_MAX_STEPS) {
+        // A finding may be random code, which waits for nothing.
+        match verdict_under(
+            semantics,
+            engine,
+            vector,
+            Settings::unchecked(DEFAULT_MAX_STEPS),
+        ) {
             VectorVerdict::Pass | VectorVerdict::PassWithFreedom(_) => {}
             VectorVerdict::Mismatch(mismatches) => evidence.result(name, &mismatches[0]),
             VectorVerdict::Fault(why) | VectorVerdict::Unsupported(why) => {
