@@ -60,7 +60,20 @@ pub fn supports(isa: &Isa, form: &Form) -> bool {
         level: Level::Baseline,
         indexing: 0,
     };
-    let inst = Inst::new(form, form.blank);
+    // A blank operand is s0, which some may not be.
+    let inst = form
+        .slots
+        .iter()
+        .fold(Inst::new(form, form.blank), |inst, slot| {
+            let allows = |selector| {
+                slot.register()
+                    .is_some_and(|r| r.check(&form.registers, selector, 1).is_ok())
+            };
+            let first = [0, 256, 768].into_iter().find(|selector| allows(*selector));
+            first
+                .and_then(|selector| inst.with_value(&slot.name, selector))
+                .unwrap_or(inst)
+        });
     let layout = &mut Layout::new(isa.target().wave_size);
     program::translate(context, false, layout, &[inst], 0).is_ok()
 }
