@@ -14,6 +14,7 @@ mod rules;
 mod search;
 pub mod sequence;
 mod solver;
+mod sweep;
 
 use std::sync::Arc;
 

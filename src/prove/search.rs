@@ -1,7 +1,7 @@
 //! Looks for values on which a rewrite goes wrong, and makes them small.
 
 use super::solver::Solver;
-use crate::smt::{Answer, Budget, Model, Query};
+use crate::smt::{Answer, Model, Query};
 use crate::term::{Template, Term, Terms};
 
 /// A condition that must hold whatever the `bound` variables are.
@@ -66,7 +66,7 @@ impl Search<'_> {
             assertion,
             ..self.query()
         };
-        self.solver.answer(query, Budget(self.solver.budget.0 / 20))
+        self.solver.answer(query, self.solver.budget.small())
     }
 
     fn clear_bits(&mut self, mut model: Model, variable: Term) -> Model {

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use fastrand::Rng;
 
 use super::products::without_products;
+use super::sweep::swept;
 use crate::smt::{self, Answer, Budget, Cache, Model, Query};
 use crate::term::{Template, Term, Terms, mask};
 
@@ -38,27 +39,44 @@ impl Solver {
         self.z3_calls.load(Relaxed)
     }
 
-    /// Boundary and random values come first. They are cheap, and they find most faults in
-    /// multiplies and divisions, where z3 may never finish.
     pub(super) fn answer(&self, query: Query, budget: Budget) -> Answer {
-        let z3 = |terms: &Terms, assertion: Term, bound: &[Term]| {
-            (self.z3_calls).fetch_add(assertion.as_constant().is_none().into(), Relaxed);
-            smt::solve_for_all(terms, assertion, bound, budget)
-        };
-        let solve = |terms: &mut Terms, assertion, bound: &[Term]| {
-            if bound.is_empty() {
-                if let Some(model) = sample(terms, assertion) {
-                    return Answer::Sat(model);
-                }
-                if let Some(weaker) = without_products(terms, assertion)
-                    && z3(terms, weaker, &[]) == Answer::Unsat
-                {
-                    return Answer::Unsat;
-                }
-            }
-            z3(terms, assertion, bound)
+        let solve = |terms: &mut Terms, assertion, bound: &[Term]| match bound {
+            [] => self.solve(terms, assertion, budget),
+            _ => self.z3(terms, assertion, bound, budget),
         };
         self.cache.answer(query, budget, solve)
+    }
+
+    /// Boundary and random values come first. They are cheap, and they find most faults in
+    /// multiplies and divisions, where z3 may never finish. Most other queries take z3 little work,
+    /// so only those that do not are swept.
+    fn solve(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
+        if let Some(model) = sample(terms, assertion) {
+            return Answer::Sat(model);
+        }
+        match self.attempt(terms, assertion, budget.small()) {
+            Answer::Unknown(_) => {
+                let brief = budget.small().small();
+                let is_impossible = |terms: &mut Terms, condition| {
+                    self.z3(terms, condition, &[], brief) == Answer::Unsat
+                };
+                let assertion = swept(terms, assertion, is_impossible);
+                self.attempt(terms, assertion, budget)
+            }
+            answer => answer,
+        }
+    }
+
+    fn attempt(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
+        match without_products(terms, assertion).map(|weaker| self.z3(terms, weaker, &[], budget)) {
+            Some(Answer::Unsat) => Answer::Unsat,
+            _ => self.z3(terms, assertion, &[], budget),
+        }
+    }
+
+    fn z3(&self, terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Answer {
+        (self.z3_calls).fetch_add(assertion.as_constant().is_none().into(), Relaxed);
+        smt::solve_for_all(terms, assertion, bound, budget)
     }
 
     /// `id` is the rule's or the pattern's. Targets that give the same query share its file.

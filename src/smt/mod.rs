@@ -25,6 +25,13 @@ pub const OLDEST_SUPPORTED: [u32; 3] = [4, 13, 3];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Budget(pub u32);
 
+impl Budget {
+    /// For a query that is not worth a long wait.
+    pub fn small(self) -> Budget {
+        Budget(self.0 / 20)
+    }
+}
+
 impl Default for Budget {
     /// Some seconds of work.
     fn default() -> Budget {
