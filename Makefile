@@ -35,8 +35,8 @@ build-packages:
 llvm-packages:
 	@scripts/install-packages 'llvm-22|llvm-21|llvm-20|llvm-19|llvm-18'
 
-# The tests run LLVM's real tools, and open the corpus's report in Chromium.
+# The tests run LLVM's real tools and cvc5, and open the corpus's report in Chromium.
 test-packages: build-packages llvm-packages
-	@scripts/install-packages 'chromium|chromium-browser' \
+	@scripts/install-packages cvc5 'chromium|chromium-browser' \
 	  'clang-22|clang-21|clang-20|clang-19|clang-18' 'lld-22|lld-21|lld-20|lld-19|lld-18' \
 	  'llvm-22-tools|llvm-21-tools|llvm-20-tools|llvm-19-tools|llvm-18-tools'

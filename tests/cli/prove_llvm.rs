@@ -12,7 +12,7 @@ const HOOKS: &str = "lib/Target/AMDGPU/Hooks.cpp";
 const SUBTARGET: &str = "lib/Target/AMDGPU/R600Subtarget.h";
 const NODES: &str = "include/Vocabulary.td";
 
-fn toy_file(name: &str) -> String {
+pub fn toy_file(name: &str) -> String {
     fs::read_to_string(project_file(&format!("tests/data/toy-llvm/{name}"))).unwrap()
 }
 
@@ -54,7 +54,7 @@ fn records_after(edits: &[(&str, &str, &str)]) -> BTreeMap<String, Value> {
 }
 
 #[track_caller]
-fn assert_verdict(record: &Value, verdict: &str, reason: &str) {
+pub fn assert_verdict(record: &Value, verdict: &str, reason: &str) {
     assert_eq!(record["verdict"], verdict, "{record}");
     assert!(
         record["reason"]
@@ -94,7 +94,6 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         ("unsupported_number_as_register", "must be a register"),
         ("unsupported_timm_as_register", "must be a register"),
         ("unsupported_register_as_number", "must be an immediate"),
-        ("unsupported_leaf_transform", "the transform of `counted`"),
         ("unsupported_predicate", "hasNovelty"),
     ] {
         assert_verdict(&records[name], name.split('_').next().unwrap(), reason);
@@ -282,7 +281,7 @@ fn the_text_output_shows_refutations_and_totals() {
         .unwrap()
         .split_whitespace()
         .collect();
-    assert_eq!(totals, ["all", "39", "19", "5", "0", "3", "12"]);
+    assert_eq!(totals, ["all", "39", "19", "6", "0", "3", "11"]);
 }
 
 #[test]

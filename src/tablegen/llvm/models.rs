@@ -33,7 +33,7 @@ pub struct Model {
     pub cases: Vec<Case>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Case {
     /// The model's value, or what a matcher matches.
     pub dag: Dag,
@@ -81,6 +81,8 @@ struct Draft<'a> {
     passages: Vec<(&'a str, &'a str)>,
     hashes: Vec<String>,
     model: Model,
+    /// The first of the cases that a `where` is about.
+    latest: usize,
 }
 
 impl Models {
@@ -143,11 +145,14 @@ impl Models {
 fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<Draft<'a>>> {
     let mut drafts: Vec<Draft> = Vec::new();
     while let Some(keyword) = reader.keyword()? {
-        match drafts.last_mut() {
+        match drafts.split_last_mut() {
             _ if KINDS.contains(&keyword.text) => {
                 drafts.push(Draft::new(keyword, reader.only_word("a hook's name")?));
             }
-            Some(draft) => draft.read(&keyword, reader)?,
+            Some((draft, earlier)) if keyword.text == "like" => {
+                draft.borrow_cases(earlier, reader)?
+            }
+            Some((draft, _)) => draft.read(&keyword, reader)?,
             None => {
                 let message = format!("expected one of: {}", KINDS.join(", "));
                 return Err(Problem::invalid(&keyword.span, message));
@@ -170,7 +175,23 @@ impl<'a> Draft<'a> {
             name,
             passages: Vec::new(),
             hashes: Vec::new(),
+            latest: 0,
         }
+    }
+
+    fn borrow_cases(&mut self, earlier: &[Draft], reader: &mut Reader) -> Result<()> {
+        let name = reader.only_word("a hook's name")?;
+        let is_meant =
+            |other: &&Draft| (other.kind.text, other.name.text) == (self.kind.text, name.text);
+        let other = earlier.iter().find(is_meant).ok_or_else(|| {
+            let message = format!("no earlier {} of this file has this name", self.kind.text);
+            Problem::invalid(&name.span, message)
+        })?;
+        self.latest = self.model.cases.len();
+        self.model.cases.extend(other.model.cases.iter().cloned());
+        self.model.facts.extend(other.model.facts.iter().cloned());
+        self.model.notes.extend(other.model.notes.iter().cloned());
+        Ok(())
     }
 
     fn read(&mut self, keyword: &Word, reader: &mut Reader<'a>) -> Result<()> {
@@ -198,22 +219,27 @@ impl<'a> Draft<'a> {
                 let example = "a signature such as `bool (uint32_t x)`";
                 model.signature = Some(signature.ok_or_else(|| expected(example))?);
             }
-            ("model", _) if !is_matcher => model.cases.push(Case::new(reader.dag()?)),
-            ("match", _) if is_matcher => model.cases.push(Case::new(reader.dag()?)),
-            ("where", Some(case)) => {
-                let condition = cpp(reader.rest_of_line());
-                (case.conditions).push(condition.ok_or_else(|| expected("`where C++`"))?);
+            (word @ ("model" | "match"), _) if is_matcher == (word == "match") => {
+                self.latest = model.cases.len();
+                model.cases.push(Case::new(reader.dag()?));
+            }
+            ("where", Some(_)) => {
+                let condition =
+                    cpp(reader.rest_of_line()).ok_or_else(|| expected("`where C++`"))?;
+                for case in &mut model.cases[self.latest..] {
+                    case.conditions.push(condition.clone());
+                }
             }
             ("when", Some(case)) if is_matcher => case.guards.push(reader.dag()?),
             ("gives", Some(case)) if is_matcher => case.gives = reader.list()?,
             _ if is_matcher => {
                 return Err(expected(
-                    "`passage`, `text`, `note`, `fact`, or `match` and then `where`, `when` or `gives`",
+                    "`passage`, `text`, `note`, `fact`, `like`, or `match` and then `where`, `when` or `gives`",
                 ));
             }
             _ => {
                 return Err(expected(
-                    "`passage`, `text`, `note`, `fact`, `signature`, or `model` and then `where`",
+                    "`passage`, `text`, `note`, `fact`, `like`, `signature`, or `model` and then `where`",
                 ));
             }
         }

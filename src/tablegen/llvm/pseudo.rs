@@ -102,7 +102,7 @@ impl Pseudo {
             Some(Candidate {
                 family: family.to_string(),
                 conditions: predicates.map(|p| p.text("CondString").into()).collect(),
-                real: Real::new(real, &interface).map(Arc::new),
+                real: Real::new(real, record, &interface).map(Arc::new),
             })
         };
         Ok(Pseudo {
@@ -133,7 +133,7 @@ impl Pseudo {
 
 impl Real {
     /// LLVM lowers operands by position, so the names are the real instruction's own.
-    fn new(record: &Record, interface: &Arc<Interface>) -> Result<Real> {
+    fn new(record: &Record, pseudo: &Record, interface: &Arc<Interface>) -> Result<Real> {
         if record.has("PostEncoderMethod") {
             let field = format!("{}.PostEncoderMethod", record.name);
             return Err(not_modelled("the field", &field));
@@ -150,7 +150,7 @@ impl Real {
         }
         let mut layout = Layout::new(record, &names, 8 * record.integer("Size") as usize)?;
         for (source, place) in OP_SEL_HI {
-            if record.has("VOP3P") && !(names.contains(&source) && names.contains(&"op_sel_hi")) {
+            if pseudo.has("VOP3P") && !(names.contains(&source) && names.contains(&"op_sel_hi")) {
                 layout.set(place);
             }
         }

@@ -21,8 +21,8 @@ pub static NODES: &[Definition] = &[
     })),
     node("AMDGPUborrow", &["AMDGPUISD::BORROW"], Word(2), Total(|t, x, _| borrow(t, x[0], x[1]))),
 
-    node("AMDGPUffbh_u32", &["AMDGPUISD::FFBH_U32"], Word(1), Total(|t, x, _| find(t, Terms::leading_zeros, x[0]))),
-    node("AMDGPUffbl_b32", &["AMDGPUISD::FFBL_B32"], Word(1), Total(|t, x, _| find(t, Terms::trailing_zeros, x[0]))),
+    node("AMDGPUffbh_u32", &["AMDGPUISD::FFBH_U32"], Find, Total(|t, x, _| find(t, Terms::leading_zeros, x[0]))),
+    node("AMDGPUffbl_b32", &["AMDGPUISD::FFBL_B32"], Find, Total(|t, x, _| find(t, Terms::trailing_zeros, x[0]))),
     node("AMDGPUffbh_i32", &["AMDGPUISD::FFBH_I32", "int_amdgcn_sffbh"], Word(1), Total(|t, x, _| {
         let signs = t.ashr(x[0], word(31));
         let unlike_sign = t.xor(x[0], signs);
@@ -112,6 +112,7 @@ fn borrow(t: &mut Terms, a: Term, b: Term) -> Term {
 /// -1 if no bit is set.
 fn find(t: &mut Terms, zeros: fn(&mut Terms, Term) -> Term, a: Term) -> Term {
     let (is_empty, count) = (is_zero(t, a), zeros(t, a));
+    let count = t.resize(count, 32);
     t.ite(is_empty, Term::ones(32), count)
 }
 

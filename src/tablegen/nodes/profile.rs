@@ -20,6 +20,8 @@ pub enum Profile {
     Multiply24,
     ByteSwap,
     Count,
+    /// The place of a bit in one word or two.
+    Find,
     Extend,
     Truncate,
     /// From any scalar to any integer.
@@ -57,7 +59,7 @@ impl Profile {
             Uniform(count) | Any(count) | Word(count) => (count, None),
             Shift(count) => (count + 1, None),
             ByteSwap | Count | Extend | Truncate | Bitcast | FloatUnary => (1, None),
-            Resize | ScalarToVector => (1, None),
+            Find | Resize | ScalarToVector => (1, None),
             Fixed(types) => (types.len() - 1, None),
             MultiplyHigh | Multiply24 | ExtractElement | CopySign => (2, None),
             Select | InsertElement => (3, None),
@@ -92,6 +94,10 @@ impl Profile {
             ],
             Profile::ByteSwap => [like_result(x), integer_of(|width| width % 16 == 0)],
             Profile::Count => [integers(r, x[0]), vec![]],
+            Profile::Find => [
+                vec![only(r, ValueType::I32)],
+                vec![OneOf(x[0], vec![ValueType::I32, ValueType::integer(64)])],
+            ],
             Profile::Extend => [narrower(x[0], r), vec![]],
             Profile::Truncate => [narrower(r, x[0]), vec![]],
             Profile::Resize => [index(r), vec![Is(x[0], Scalar)]],
@@ -152,7 +158,7 @@ impl Profile {
     /// The result's type in a rule file that leaves it open.
     pub fn default_result(self, r: Id, x: &[Id]) -> Option<Constraint> {
         match self {
-            Profile::Count | Profile::Multiply24 => Some(Related(r, Same, x[0])),
+            Profile::Count | Profile::Find | Profile::Multiply24 => Some(Related(r, Same, x[0])),
             _ => None,
         }
     }

@@ -134,6 +134,7 @@ const CASES: &[(&str, Reference)] = &[
     ("(AMDGPUcarry A, B)", |a, b, _| Some(a.overflowing_add(b).1.into())),
     ("(AMDGPUborrow A, (AMDGPUdwordaddr B))", |a, b, _| Some(a.overflowing_sub(b).1.into())),
     ("(AMDGPUffbh_u32 A)", |a, _, _| Some(if a == 0 { !0 } else { a.leading_zeros() })),
+    ("(AMDGPUffbh_u32 (i64 (zext A)))", |a, _, _| Some(if a == 0 { !0 } else { 32 + a.leading_zeros() })),
     ("(AMDGPUffbl_b32 A)", |a, _, _| Some(if a == 0 { !0 } else { a.trailing_zeros() })),
     ("(AMDGPUffbh_i32 A)", |a, _, _| Some(if a == 0 || a == !0 { !0 } else { a.leading_zeros() + a.leading_ones() })),
     ("(AMDGPUmul_u24 A, B)", |a, b, _| Some((u24(a) * u24(b)) as u32)),

@@ -119,6 +119,7 @@ def refuted_constant_is_no_choice : Pattern<(add i32:$x, undef_or_constant), (pr
 def refuted_full_width : Pattern<(and i32:$x, (srl -1, (sub 32, i32:$width))),
                                  (BFE_UINT $x, (CONSTANT 0), $width)>;
 def refuted_second_alternative : Pattern<(or_like i32:$x, i32:$y), (proved_or $x, $y)>;
+def refuted_leaf_transform : Pattern<(i32 imm:$c), (CONSTANT counted:$c)>;
 def refuted_element : Pattern<(extractelt v2i32:$v, 1), (EXTRACT_SUBREG $v, low)>;
 def refuted_lost_carry : Pattern<(add i64:$x, i64:$y), (REG_SEQUENCE Pair,
   (proved_add (EXTRACT_SUBREG $x, low), (EXTRACT_SUBREG $y, low)), low,
@@ -134,7 +135,6 @@ def unsupported_inserter : Pattern<(add i32:$x, 0), (MYSTERY $x)>;
 def unsupported_number_as_register : Pattern<(add i32:$x, imm:$c), (proved_add $x, imm:$c)>;
 def unsupported_timm_as_register : Pattern<(add i32:$x, timm:$c), (proved_add $x, $c)>;
 def unsupported_register_as_number : Pattern<(i32 imm:$c), (CONSTANT $c)>;
-def unsupported_leaf_transform : Pattern<(i32 imm:$c), (CONSTANT counted:$c)>;
 def unsupported_float : Pattern<(fadd f32:$x, f32:$y), (proved_add $x, $y)>;
 def unsupported_load : Pattern<(i32 (ld i32:$x)), (proved_add $x, $x)>;
 
