@@ -137,6 +137,9 @@ pub struct Counterexample {
     /// The two results. The target's is the interpreter's.
     pub source: Number,
     pub target: Number,
+    /// What goes wrong, if that is not the result. The two results are then a byte of memory.
+    #[serde(skip)]
+    pub effect: Option<String>,
     /// The code, in hex.
     pub bytes: String,
     /// How the spec's freedoms were settled.
@@ -228,10 +231,14 @@ fn list_values(pairs: &[(String, Number)], separator: &str) -> String {
 
 impl Counterexample {
     pub fn summary(&self) -> String {
-        match &self.only_for[..] {
+        let inputs = match &self.only_for[..] {
             [] if self.inputs.is_empty() => "it has no inputs, and gives another value".into(),
             [] => format!("for example for {}", list_values(&self.inputs, ", ")),
             culprits => format!("only for {}", list_values(culprits, " and ")),
+        };
+        match &self.effect {
+            Some(effect) => format!("{inputs}: {effect}"),
+            None => inputs,
         }
     }
 }
@@ -257,6 +264,9 @@ impl fmt::Display for Counterexample {
                     format!("    {text:text_width$}  {arrow:2} {value:value_width$}  {bytes}");
                 writeln!(out, "{}", line.trim_end())?;
             }
+        }
+        if let Some(effect) = &self.effect {
+            return write!(out, "  {effect}");
         }
         write!(
             out,

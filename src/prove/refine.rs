@@ -2,6 +2,7 @@
 
 use super::compile::{Place, Program, Word};
 use super::fields::Code;
+use super::memory::{Effects, SourceMemory};
 use super::outcome::{Decision, Verdict, add_new};
 use super::search::Search;
 use super::solver::Solver;
@@ -21,10 +22,14 @@ pub struct Obligation<'a> {
     pub meaning: Meaning,
     pub machine: LaneMachine<'a>,
     pub code: Code,
+    /// What the source does to memory, if it reaches any.
+    pub effects: Option<Effects>,
     /// The guards hold.
     applies: Term,
-    /// It applies, and the machine's result is not one that the source allows.
-    goes_wrong: Term,
+    /// They do, and the machine starts as it should.
+    context: Term,
+    /// The machine's result is not one that the source allows.
+    is_wrong_result: Term,
 }
 
 /// `id` is the rule's or the pattern's.
@@ -62,7 +67,12 @@ impl<'a> Obligation<'a> {
             is_active: machine.is_active(&mut terms),
             wave_size: semantics.isa().target().wave_size,
         };
-        let meaning = Meaning::new(rewrite, &mut terms, lane);
+        let mut memory = SourceMemory::new(semantics, &mut machine);
+        let meaning = Meaning::new(rewrite, &mut terms, lane, Some(&mut memory));
+        let effects = rewrite
+            .access()
+            .map(|_| memory.finish(&mut terms))
+            .transpose()?;
         let mut obligation = Obligation {
             semantics,
             rewrite,
@@ -72,8 +82,10 @@ impl<'a> Obligation<'a> {
             machine,
             terms,
             meaning,
+            effects,
             applies: Term::TRUE,
-            goes_wrong: Term::FALSE,
+            context: Term::TRUE,
+            is_wrong_result: Term::FALSE,
         };
         obligation.build()?;
         Ok(obligation)
@@ -108,8 +120,12 @@ impl<'a> Obligation<'a> {
         }
         let is_allowed = source.is_refined_by(&mut self.terms, &result);
         let is_allowed = self.with_matching_choices(is_allowed, &result);
-        let differs = self.terms.not(is_allowed);
-        self.goes_wrong = (self.terms).all([differs, self.applies, is_set_up, is_observed]);
+        self.is_wrong_result = self.terms.not(is_allowed);
+        let is_valid = self
+            .effects
+            .as_ref()
+            .map_or(Term::TRUE, |effects| effects.is_valid);
+        self.context = (self.terms).all([self.applies, is_set_up, is_observed, is_valid]);
         Ok(())
     }
 
@@ -204,12 +220,17 @@ impl<'a> Obligation<'a> {
     }
 
     fn decide(&mut self, id: &str) -> Decision {
-        let mut bound = self.terms.variables(&[self.goes_wrong]);
+        if self.is_proved_by_pairing(id, self.context, self.is_wrong_result) {
+            return self.unless_vacuous();
+        }
+        let is_wrong = self.with_effects(self.is_wrong_result);
+        let goes_wrong = self.terms.and(is_wrong, self.context);
+        let mut bound = self.terms.variables(&[goes_wrong]);
         let mut others = bound.clone();
         bound.retain(|variable| self.meaning.choices.contains(variable));
         let mut search = Search {
             terms: &mut self.terms,
-            condition: self.goes_wrong,
+            condition: goes_wrong,
             bound: &bound,
             solver: self.solver,
         };
@@ -241,15 +262,35 @@ impl<'a> Obligation<'a> {
         search.find()
     }
 
+    /// For a part of the proof with this id.
+    pub fn is_impossible(&mut self, id: &str, condition: Term) -> bool {
+        let search = Search {
+            terms: &mut self.terms,
+            condition,
+            bound: &[],
+            solver: self.solver,
+        };
+        let answer = search.find();
+        if answer == Answer::Unsat {
+            self.solver.write_script(id, search.query(), &answer);
+        }
+        answer == Answer::Unsat
+    }
+
     fn unless_vacuous(&mut self) -> Decision {
         let matters = self.meaning.values[self.rewrite.source].matters(&mut self.terms);
-        let is_tested = self.terms.and(self.applies, matters);
+        let applies = if self.effects.is_some() {
+            self.context
+        } else {
+            self.applies
+        };
+        let is_tested = self.terms.and(applies, matters);
         match self.can_hold(is_tested) {
             Answer::Sat(_) => Decision {
                 assumptions: self.assumptions(matters),
                 ..Decision::bare(Verdict::Proved)
             },
-            Answer::Unsat if self.can_hold(self.applies) == Answer::Unsat => {
+            Answer::Unsat if self.can_hold(applies) == Answer::Unsat => {
                 Decision::new(Verdict::Vacuous, "its precondition never holds")
             }
             Answer::Unsat => Decision::new(
@@ -312,6 +353,8 @@ impl<'a> Obligation<'a> {
         let held = conditions.into_iter().filter(|(holds, _)| *holds);
         let mut assumptions = held.map(|(_, text)| text.into()).collect();
         add_new(&mut assumptions, self.rewrite.notes.iter().cloned());
+        let of_memory = self.effects.iter().flat_map(|effects| &effects.assumptions);
+        add_new(&mut assumptions, of_memory.map(|text| (*text).into()));
         assumptions
     }
 }

@@ -11,17 +11,26 @@ use crate::smt::{Answer, Model};
 use crate::state::{Choices, EXEC, Machine, Register, Stop, Vector, Wave};
 use crate::symbolic::Evaluator;
 use crate::tablegen::{Id, Input, Op};
-use crate::term::Term;
+use crate::term::{Node, Term};
 
 /// The state that the code starts from, and the lane to watch.
-struct Start {
+pub struct Start {
     wave: Wave,
+    /// It has no waves.
+    pub memory: Machine,
     choices: Choices,
     lane: usize,
-    code: Vec<u8>,
+    pub code: Vec<u8>,
 }
 
 impl Start {
+    fn machine(&self) -> Machine {
+        Machine {
+            waves: vec![self.wave.clone()],
+            ..self.memory.clone()
+        }
+    }
+
     fn read(&self, wave: &Wave, place: &Place) -> Number {
         match place {
             &Place::MaskBit(first) => {
@@ -41,15 +50,23 @@ impl Obligation<'_> {
     /// model's value in every counterexample.
     pub fn replay(&mut self, model: &Model, culprits: &[Input]) -> Decision {
         let (terms, machine) = (&self.terms, &self.machine);
-        let (wave, choices) = machine.witness(|term| model.evaluate(terms, term));
+        let (mut wave, choices) = machine.witness(|term| model.evaluate(terms, term));
         let lane = model.evaluate(terms, machine.lane()) as usize;
+        // The other lanes have the same registers, and would reach the same bytes.
+        if self.effects.is_some() {
+            wave.set_pair(EXEC, 1 << lane);
+        }
         let start = Start {
             wave,
+            memory: self.first_memory(model),
             choices,
             lane,
             code: self.code.settled(|term| model.evaluate(terms, term)),
         };
 
+        if let Some(decision) = self.replay_effects(model, culprits, &start) {
+            return decision;
+        }
         let unknown = |reason: String| Decision::new(Verdict::Unknown, reason);
         let (example, by_spec) = match self
             .describe(model, culprits, &start)
@@ -92,26 +109,45 @@ impl Obligation<'_> {
             }
         };
         let is_allowed = self.terms.substitute(&[is_allowed], fix)[0];
+        let is_allowed = self.terms.replace(is_allowed, |_, _, node| match node {
+            Node::Select { array, address } => Some(Term::constant(
+                model.byte(array, address.as_constant()?).into(),
+                8,
+            )),
+            _ => None,
+        });
         self.can_hold(is_allowed) == Answer::Unsat
     }
 
-    fn run_spec(&self, start: &Start) -> Result<Number, Stop> {
-        let mut machine = Machine::of([start.wave.clone()]);
-        self.semantics.run(
+    pub fn by_spec(&self, start: &Start) -> Result<Machine, Stop> {
+        let (mut machine, code) = (start.machine(), &start.code);
+        (self.semantics).run(
             Evaluator::Folding,
-            &start.code,
+            code,
             &mut machine,
             &start.choices,
             u64::MAX,
         )?;
-        Ok(self.final_result(start, &machine.waves[0]))
+        Ok(machine)
     }
 
-    fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
-        let mut machine = Machine::of([start.wave.clone()]);
+    pub fn by_interpreter(&self, start: &Start, length: usize) -> Result<Machine, Stop> {
+        let mut machine = start.machine();
         let (isa, code) = (self.semantics.isa(), &start.code[..length]);
         interp::run(isa, code, &mut machine, &start.choices, u64::MAX)?;
-        Ok(machine.waves.swap_remove(0))
+        Ok(machine)
+    }
+
+    fn run_spec(&self, start: &Start) -> Result<Number, Stop> {
+        Ok(self.final_result(start, &self.by_spec(start)?.waves[0]))
+    }
+
+    /// A fault, which may be what is wrong with an access, leaves the wave as it was.
+    fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
+        match self.by_interpreter(start, length) {
+            Err(Stop::Fault(_)) if self.effects.is_some() => Ok(start.wave.clone()),
+            end => Ok(end?.waves.swap_remove(0)),
+        }
     }
 
     fn final_result(&self, start: &Start, end: &Wave) -> Number {
@@ -120,7 +156,7 @@ impl Obligation<'_> {
         Number::of_words(whole.words().iter().copied(), width)
     }
 
-    fn describe(
+    pub fn describe(
         &mut self,
         model: &Model,
         culprits: &[Input],
@@ -162,10 +198,10 @@ impl Obligation<'_> {
         add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
         Ok(Counterexample {
             opcodes,
-            start: Vector::starting_from(
+            start: Vector::of(
                 processor,
                 code.clone(),
-                &start.wave,
+                &start.machine(),
                 start.choices.clone(),
             ),
             mcpu: processor.to_string(),
@@ -175,6 +211,7 @@ impl Obligation<'_> {
             source_steps,
             registers: self.registers(start, &labels),
             target_steps,
+            effect: None,
             source: self.number(model, self.rewrite.source),
             target: self.final_result(start, &end),
             bytes: hex::encode(code),
@@ -207,6 +244,26 @@ impl Obligation<'_> {
                 Op::Condition(condition) => condition.name.into(),
                 Op::Type(of) => of.to_string(),
                 Op::Unknown => "unknown".into(),
+                Op::Access(access) => {
+                    let operands =
+                        Vec::from_iter(node.operands.iter().map(|operand| &labels[operand][..]));
+                    let label = format!("%{}", steps.len() + 1);
+                    let call = format!("{} {}", access.node.name, operands.join(", "));
+                    steps.push(Step {
+                        text: if access.has_value {
+                            format!("{label} = {call}")
+                        } else {
+                            call
+                        },
+                        value: if access.has_value {
+                            self.shown_value(model, id)
+                        } else {
+                            String::new()
+                        },
+                        bytes: String::new(),
+                    });
+                    label
+                }
                 Op::Source(definition) if is_shown.contains(&id) => {
                     let label = name.unwrap_or_else(|| format!("%{}", steps.len() + 1));
                     let operands: Vec<&str> = node
@@ -298,6 +355,7 @@ impl Obligation<'_> {
                 steps.push(step(format!("{} at the start", name(register)), &number));
             }
         }
+        steps.extend(Self::memory_steps(start));
         steps.extend((start.lane != 0).then(|| step("the lane".into(), &start.lane)));
         steps.extend(
             start

@@ -35,12 +35,19 @@ impl Model {
 
     /// The value of any term. An approximate function has its reference value.
     pub fn evaluate(&self, terms: &Terms, term: Term) -> u128 {
-        let variables = terms.variables(&[term]).into_iter();
+        self.evaluate_all(terms, &[term])[0]
+    }
+
+    pub fn evaluate_all(&self, terms: &Terms, roots: &[Term]) -> Vec<u128> {
+        let variables = terms.variables(roots).into_iter();
         let arguments: Vec<Term> = variables.map(|variable| self.constant(variable)).collect();
         let byte = |array, address| self.byte(array, address);
         let mut results = Vec::new();
-        Template::new(terms, &[term]).evaluate(&mut Terms::new(), &arguments, byte, &mut results);
-        results[0].as_constant().expect("constants fold")
+        Template::new(terms, roots).evaluate(&mut Terms::new(), &arguments, byte, &mut results);
+        results
+            .iter()
+            .map(|result| result.as_constant().expect("constants fold"))
+            .collect()
     }
 
     pub fn set(&mut self, variable: Term, value: u128) {

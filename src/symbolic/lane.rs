@@ -23,6 +23,8 @@ pub struct LaneMachine<'a> {
     choices: Vec<(String, u64, Term)>,
     /// Modifiers and constant operands that are terms, with their instructions' addresses.
     slots: Vec<(u64, String, Term)>,
+    /// Another machine's choices, each of which this one makes too, once.
+    borrowed: Vec<(String, Term)>,
     /// Code that reaches memory is refused unless the proof gives it one, and so looks at it after.
     /// No other lane is taken to reach the same bytes.
     pub memory: Option<Memory>,
@@ -42,7 +44,11 @@ impl Inputs for LaneMachine<'_> {
     }
 
     fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64, width: u32) -> Term {
-        let choice = terms.fresh(freedom, width);
+        let is_like = |(name, choice): &(String, Term)| name == freedom && choice.width() == width;
+        let choice = match self.borrowed.iter().position(is_like) {
+            Some(at) => self.borrowed.remove(at).1,
+            None => terms.fresh(freedom, width),
+        };
         self.choices.push((freedom.to_owned(), pc, choice));
         choice
     }
@@ -95,8 +101,31 @@ impl<'a> LaneMachine<'a> {
             written: FxHashMap::default(),
             choices: Vec::new(),
             slots: Vec::new(),
+            borrowed: Vec::new(),
             memory: None,
         }
+    }
+
+    /// Another machine in the same lane, with the same EXEC and MODE.
+    pub fn twin(&mut self, terms: &mut Terms) -> Self {
+        let mut twin = LaneMachine {
+            lane: self.lane,
+            ..LaneMachine::new(self.semantics, terms)
+        };
+        for register in [Register::Pair(EXEC), Register::Scalar(MODE)] {
+            let value = self.get(terms, register);
+            twin.set(terms, register, value);
+        }
+        twin
+    }
+
+    /// Settles its freedoms as the source did. Each of its choices is still any, so this only
+    /// names the source's best reply.
+    pub fn choose_as(&mut self, source: &LaneMachine) {
+        let choices = source.choices.iter();
+        self.borrowed = choices
+            .map(|(name, _, choice)| (name.clone(), *choice))
+            .collect();
     }
 
     fn given_memory(&mut self) -> Result<&mut Memory, Obstacle> {

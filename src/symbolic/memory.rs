@@ -1,7 +1,7 @@
 //! Memory about which nothing is known, as arrays of bytes.
 //!
 //! Which global addresses exist is one more array, so a fault is a condition like any other. Two
-//! clones of one memory start with the same contents, and can be compared after each has been used.
+//! memories start with the same contents, and can be compared after each has been used.
 
 use std::collections::BTreeMap;
 
@@ -17,27 +17,34 @@ const SIZE_BITS: u32 = 19;
 #[derive(Clone, Debug)]
 pub struct Memory {
     contents: [Array; 3],
-    reached: Vec<Byte>,
+    bytes: Vec<Byte>,
     faults: Term,
+    /// The faults that are not for want of memory.
+    violations: Term,
     unmodelled: Vec<(Term, String)>,
 }
 
-/// A byte that an access may reach, as it was at first.
+/// One byte of an access.
 #[derive(Clone, Copy, Debug)]
-struct Byte {
-    space: Space,
-    address: Term,
-    /// It exists, and the access is made.
-    is_reached: Term,
-    first_value: Term,
+pub struct Byte {
+    pub space: Space,
+    pub address: Term,
+    /// The access is made, and the byte is not past the end of a data share.
+    pub counts: Term,
+    /// What was there at first.
+    pub first_value: Term,
+    /// `None` for a load.
+    pub stored: Option<Term>,
+    exists: Term,
 }
 
 impl Default for Memory {
     fn default() -> Memory {
         Memory {
             contents: SPACES.map(|space| Array::new(space.name())),
-            reached: Vec::new(),
+            bytes: Vec::new(),
             faults: Term::FALSE,
+            violations: Term::FALSE,
             unmodelled: Vec::new(),
         }
     }
@@ -54,7 +61,7 @@ impl Memory {
     pub fn load(&mut self, terms: &mut Terms, access: Access, bits: u32) -> Term {
         let mut value: Option<Term> = None;
         for index in 0..bits / 8 {
-            let (address, guard) = self.reach(terms, access, index);
+            let (address, guard) = self.reach(terms, access, index, None);
             let byte = self.contents[access.space as usize].load(terms, address, 8);
             let byte = terms.ite(guard, byte, Term::zero(8));
             value = Some(value.map_or(byte, |low| terms.concat(byte, low)));
@@ -64,8 +71,8 @@ impl Memory {
 
     pub fn store(&mut self, terms: &mut Terms, access: Access, value: Term) {
         for index in 0..value.width() / 8 {
-            let (address, guard) = self.reach(terms, access, index);
             let byte = terms.extract(value, 8 * index + 7, 8 * index);
+            let (address, guard) = self.reach(terms, access, index, Some(byte));
             self.contents[access.space as usize].store(terms, guard, address, byte);
         }
     }
@@ -73,12 +80,11 @@ impl Memory {
     pub(super) fn stop_if(&mut self, terms: &mut Terms, condition: Term, obstacle: Obstacle) {
         match obstacle {
             Obstacle::Unmodelled(what) => self.unmodelled.push((condition, what)),
-            Obstacle::Absent(_) | Obstacle::Fault(_) => self.fault_if(terms, condition),
+            Obstacle::Absent(_) | Obstacle::Fault(_) => {
+                self.violations = terms.or(self.violations, condition);
+                self.faults = terms.or(self.faults, condition);
+            }
         }
-    }
-
-    pub fn fault_if(&mut self, terms: &mut Terms, condition: Term) {
-        self.faults = terms.or(self.faults, condition);
     }
 
     /// When an access has faulted. Nothing else that is said of memory holds then.
@@ -91,13 +97,26 @@ impl Memory {
         &self.unmodelled
     }
 
+    /// When an access is at fault or not modelled, whatever memory there is.
+    pub fn is_refused(&self, terms: &mut Terms) -> Term {
+        let unmodelled = self.unmodelled.iter().map(|(condition, _)| *condition);
+        terms.any(unmodelled.chain([self.violations]))
+    }
+
+    /// In the order of the accesses.
+    pub fn bytes(&self) -> &[Byte] {
+        &self.bytes
+    }
+
     /// Whether any byte differs from that of a memory that started as this one did.
     pub fn differs(&self, terms: &mut Terms, other: &Memory) -> Term {
         let pairs = self.contents.iter().zip(&other.contents);
-        pairs.fold(Term::FALSE, |found, (own, other)| {
-            let differs = own.differs(terms, other);
-            terms.or(found, differs)
-        })
+        pairs
+            .filter(|(own, other)| own != other)
+            .fold(Term::FALSE, |found, (own, other)| {
+                let differs = own.differs(terms, other);
+                terms.or(found, differs)
+            })
     }
 
     /// A machine with no waves, whose memory is all that any of these reached, as it was at first.
@@ -113,8 +132,8 @@ impl Memory {
             ..Machine::default()
         };
         let mut global = BTreeMap::new();
-        for byte in memories.iter().flat_map(|memory| &memory.reached) {
-            if value(byte.is_reached) == 0 {
+        for byte in memories.iter().flat_map(|memory| &memory.bytes) {
+            if value(byte.counts) & value(byte.exists) == 0 {
                 continue;
             }
             let (address, first) = (value(byte.address) as u64, value(byte.first_value) as u8);
@@ -134,25 +153,33 @@ impl Memory {
     }
 
     /// The address of an access's byte, and when it counts.
-    fn reach(&mut self, terms: &mut Terms, access: Access, index: u32) -> (Term, Term) {
+    fn reach(
+        &mut self,
+        terms: &mut Terms,
+        access: Access,
+        index: u32,
+        stored: Option<Term>,
+    ) -> (Term, Term) {
         let Access { space, guard, .. } = access;
         let width = access.address.width();
         let address = terms.add(access.address, Term::constant(index.into(), width));
         let exists = Self::exists(terms, space, access.address, address);
-        let is_reached = terms.and(guard, exists);
-        self.reached.push(Byte {
+        let (counts, exists) = match space {
+            Space::Global => (guard, exists),
+            Space::Lds | Space::Gds => (terms.and(guard, exists), Term::TRUE),
+        };
+        let is_absent = terms.not(exists);
+        let faults = terms.and(counts, is_absent);
+        self.faults = terms.or(self.faults, faults);
+        self.bytes.push(Byte {
             space,
             address,
-            is_reached,
+            counts,
             first_value: Array::new(space.name()).load(terms, address, 8),
+            stored,
+            exists,
         });
-        if space != Space::Global {
-            return (address, is_reached);
-        }
-        let is_absent = terms.not(exists);
-        let faults = terms.and(guard, is_absent);
-        self.fault_if(terms, faults);
-        (address, guard)
+        (address, counts)
     }
 
     /// No region holds the last address, and an access to a data share does not wrap into it.

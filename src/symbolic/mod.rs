@@ -23,7 +23,7 @@ use std::sync::OnceLock;
 
 pub use inputs::{Access, Cell};
 pub use lane::LaneMachine;
-pub use memory::Memory;
+pub use memory::{Byte, Memory};
 pub use paths::{Ending, Exit};
 pub use start::{Extent, Start};
 pub use values::Evaluator;

@@ -231,7 +231,7 @@ impl Builder {
             }
             types[id] = Some(of);
         }
-        Ok(Rewrite {
+        let rewrite = Rewrite {
             nodes: self.nodes.clone(),
             types,
             source,
@@ -241,7 +241,13 @@ impl Builder {
             notes: self.notes.clone(),
             divergence: None,
             has_lane_masks: false,
-        })
+        };
+        for (id, node) in rewrite.nodes.iter().enumerate() {
+            if let Op::Access(access) = &node.op {
+                access.check(&rewrite, id)?;
+            }
+        }
+        Ok(rewrite)
     }
 }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::dag::Span;
 use super::llvm::{Encoding, Real};
+use super::nodes::memory::Access;
 use super::nodes::{Condition, Definition, Flag};
 use super::reader::is_line_end;
 use super::value_type::ValueType;
@@ -50,6 +51,8 @@ pub enum Op {
     },
     Constant(i128),
     Source(&'static Definition),
+    /// It reaches memory. A rewrite has at most one.
+    Access(Access),
     /// Something that only the compiler knows, such as how many users a node has.
     Unknown,
     /// Operands of `setcc` and `sext_inreg` that are not values.
@@ -96,7 +99,7 @@ impl Op {
     pub fn is_source_value(&self) -> bool {
         matches!(
             self,
-            Op::Input { .. } | Op::Constant(_) | Op::Source(_) | Op::Unknown
+            Op::Input { .. } | Op::Constant(_) | Op::Source(_) | Op::Access(_) | Op::Unknown
         )
     }
 }
@@ -117,6 +120,18 @@ impl Rewrite {
         (0..=root).filter(|&id| is_used[id]).collect()
     }
 
+    pub fn access(&self) -> Option<&Access> {
+        self.nodes.iter().find_map(|node| match &node.op {
+            Op::Access(access) => Some(access),
+            _ => None,
+        })
+    }
+
+    /// False if all that the source does is to change memory.
+    pub fn has_value(&self) -> bool {
+        !matches!(self.nodes[self.source].op, Op::Access(access) if !access.has_value)
+    }
+
     /// Of a source value.
     pub fn width(&self, id: Id) -> u32 {
         self.types[id].expect("source values have types").width()
@@ -128,7 +143,9 @@ impl Rewrite {
             let nodes = self.below(root).into_iter();
             nodes.filter(|&id| is_counted(&self.nodes[id].op)).count()
         };
-        count(self.source, |op| matches!(op, Op::Source(_))) <= 1
+        count(self.source, |op| {
+            matches!(op, Op::Source(_) | Op::Access(_))
+        }) <= 1
             && count(self.result, |op| matches!(op, Op::Instruction(_))) <= 1
     }
 

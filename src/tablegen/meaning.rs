@@ -1,6 +1,8 @@
 //! The source side of a rewrite as terms, with LLVM's poison and undefined behaviour.
 
+use super::access::Reach;
 use super::graph::{Id, Op, Rewrite};
+use super::nodes::memory::{Access, Memories};
 use super::nodes::{Condition, Formula, Semantics};
 use super::value_type::ValueType;
 use crate::term::{MAX_WIDTH, Term, Terms};
@@ -59,7 +61,7 @@ impl Value {
         self.part(terms, 32 * index, (self.width() - 32 * index).min(32))
     }
 
-    fn part(&self, terms: &mut Terms, low: u32, width: u32) -> Term {
+    pub(super) fn part(&self, terms: &mut Terms, low: u32, width: u32) -> Term {
         let parts: Vec<Term> = self.elements.iter().map(|element| element.bits).collect();
         slice(terms, &parts, low, width)
     }
@@ -74,6 +76,8 @@ impl Value {
     /// True if it constrains the target at all.
     pub fn matters(&self, terms: &mut Terms) -> Term {
         let is_all_poison = terms.all(self.elements.iter().map(|element| element.poison));
+        // A store has no elements, and matters.
+        let is_all_poison = terms.and(is_all_poison, Term::bool(!self.elements.is_empty()));
         let is_free = terms.or(is_all_poison, self.undefined);
         terms.not(is_free)
     }
@@ -131,7 +135,13 @@ pub struct Meaning {
 }
 
 impl Meaning {
-    pub fn new(rewrite: &Rewrite, terms: &mut Terms, lane: Lane) -> Meaning {
+    /// A rewrite that reaches memory must be given some.
+    pub fn new(
+        rewrite: &Rewrite,
+        terms: &mut Terms,
+        lane: Lane,
+        mut memories: Option<&mut dyn Memories>,
+    ) -> Meaning {
         let mut meaning = Meaning {
             values: Vec::new(),
             inputs: Vec::new(),
@@ -139,10 +149,47 @@ impl Meaning {
             lane,
         };
         for id in 0..rewrite.nodes.len() {
-            let value = meaning.evaluate(rewrite, id, terms);
+            let value = match (&rewrite.nodes[id].op, &mut memories) {
+                (Op::Access(access), Some(memories)) => {
+                    meaning.reach(rewrite, (id, access), terms, *memories)
+                }
+                _ => meaning.evaluate(rewrite, id, terms),
+            };
             meaning.values.push(value);
         }
         meaning
+    }
+
+    /// Poison in any operand is taken to be undefined behaviour.
+    fn reach(
+        &mut self,
+        rewrite: &Rewrite,
+        (id, access): (Id, &Access),
+        terms: &mut Terms,
+        memories: &mut dyn Memories,
+    ) -> Value {
+        let operands = Vec::from_iter(
+            rewrite.nodes[id]
+                .operands
+                .iter()
+                .map(|&at| &self.values[at]),
+        );
+        let are_sound = Vec::from_iter(operands.iter().map(|value| value.is_sound(terms)));
+        let are_sound = terms.all(are_sound);
+        let undefined = terms.not(are_sound);
+        let mut reach = Reach {
+            terms,
+            memories,
+            choices: &mut self.choices,
+            access,
+            operands,
+            data: access.data_type(rewrite, id),
+        };
+        Value {
+            elements: reach.evaluate(),
+            undefined,
+            other_lanes: None,
+        }
     }
 
     fn evaluate(&mut self, rewrite: &Rewrite, id: Id, terms: &mut Terms) -> Value {
@@ -202,7 +249,7 @@ impl Meaning {
 }
 
 /// The elements of a value of this type whose bits are those of the parts.
-fn split(terms: &mut Terms, parts: &[Term], of: ValueType) -> Vec<Element> {
+pub(super) fn split(terms: &mut Terms, parts: &[Term], of: ValueType) -> Vec<Element> {
     let element = |index| slice(terms, parts, index * of.element_width, of.element_width);
     (0..of.elements()).map(element).map(Element::new).collect()
 }

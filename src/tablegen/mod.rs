@@ -3,6 +3,7 @@
 //! A rule file and an LLVM tree both end up as [`Rewrite`]s: typed graphs that hold a source
 //! expression, its guards, and the machine instructions that replace it.
 
+mod access;
 mod builder;
 mod dag;
 mod graph;
@@ -19,6 +20,7 @@ use crate::spec::Spec;
 pub use builder::fits;
 pub use graph::{Class, Id, Instruction, Op, Problem, Result, Rewrite, Subregister};
 pub use meaning::{Input, Lane, Meaning};
+pub use nodes::memory::{Action, AddressSpace, BufferAccess, Location, Memories};
 
 /// The text of a file of rules or models, and the name by which errors and locations refer to it.
 #[derive(Clone, Copy)]

@@ -138,6 +138,7 @@ impl<'a> Compiler<'a> {
     fn result(&mut self) -> Result<Place> {
         let (root, width) = (self.rewrite.result, self.rewrite.width(self.rewrite.source));
         match self.value(root)? {
+            _ if !self.rewrite.has_value() => Ok(Place::Registers(Vec::new())),
             Value::Scc(_) if width == 1 => {
                 self.restore_scc(root)?;
                 Ok(Place::Registers(vec![Register::Scc]))

@@ -104,6 +104,7 @@ impl Claim<'_> {
             .iter()
             .map(|(name, term)| (format!("${name}"), word(value(*term) as u64)));
         let example = Box::new(Counterexample {
+            effect: None,
             mcpu: isa.target().processor.to_string(),
             mattr: isa.target().attributes(),
             inputs: constants

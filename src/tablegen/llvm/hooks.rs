@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::access::{ACCESS_FIELDS, SCRATCH_BASE};
 use super::import::{Importer, not_modelled};
 use super::instruction::ResultSide;
 use super::models::{Case, Model};
@@ -57,6 +58,7 @@ impl Importer<'_> {
                     self.builder.guards.push(holds);
                 }
                 field if NEUTRAL_FIELDS.contains(&field) => {}
+                field if ACCESS_FIELDS.contains(&field) && self.memory_node(dag).is_some() => {}
                 _ => {
                     let field = format!("{}.{field}", fragment.name);
                     return Err(not_modelled("the field", &field));
@@ -131,7 +133,12 @@ impl Importer<'_> {
         }
         let model: Arc<Model> = self.tree.named_hook("matcher", function)?;
         let mut given = Vec::new();
-        let id = self.in_model(&model, FxHashMap::default(), dag, |importer, case| {
+        let names = self
+            .scratch_base
+            .iter()
+            .map(|&id| (SCRATCH_BASE.into(), id))
+            .collect();
+        let id = self.in_model(&model, names, dag, |importer, case| {
             let first = importer.builder.nodes.len();
             importer.builder.inputs_are_closed = false;
             let matched = importer.builder.expression(&case.dag)?;

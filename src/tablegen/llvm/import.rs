@@ -41,6 +41,8 @@ pub struct Importer<'a> {
     pub conditions: Vec<Expression>,
     pub facts: Vec<(Id, Expression)>,
     pub pseudos: Vec<(Id, Arc<Pseudo>)>,
+    /// Where the wave's scratch is, if the pattern reaches it.
+    pub scratch_base: Option<Id>,
 }
 
 /// Empty if no types satisfy its constraints.
@@ -72,6 +74,7 @@ impl<'a> Importer<'a> {
             conditions: Vec::new(),
             facts: Vec::new(),
             pseudos: Vec::new(),
+            scratch_base: None,
         }
     }
 
@@ -221,6 +224,9 @@ impl Importer<'_> {
     }
 
     fn node(&mut self, record: &Record, dag: &Dag) -> Result<Id> {
+        if let Some(node) = self.memory_node(dag) {
+            return self.access(node, record, dag);
+        }
         let opcode = if record.kind == Kind::Node {
             record.text("Opcode")
         } else {
@@ -248,7 +254,7 @@ impl Importer<'_> {
             .map(|id| is_value(id).then_some(id))
             .collect();
         let constraints = match record.kind {
-            Kind::Node => profile_constraints(&self.tree.records, record, &slots)?,
+            Kind::Node => profile_constraints(&self.tree.records, record, &slots, 1)?,
             _ => intrinsic_constraints(&self.tree.records, record, &slots)?,
         };
         self.builder.constraints.add(id, constraints);
@@ -274,16 +280,17 @@ pub fn not_modelled(what: &str, name: &str) -> Problem {
     Problem::unsupported(format!("{what} `{name}` is not modelled"))
 }
 
-/// `slots` has the result, then each operand; `None` for one that is not a value.
-fn profile_constraints(
+/// `slots` has the results, then each operand; `None` for one that is not a value.
+pub fn profile_constraints(
     records: &Records,
     node: &Record,
     slots: &[Option<Id>],
+    results: usize,
 ) -> Result<Vec<Constraint>> {
     let profile = records.expect(node.field("TypeProfile"), Kind::TypeProfile)?;
-    if profile.integer("NumResults") != 1 {
+    if profile.integer("NumResults") != results as i64 {
         return Err(Problem::unsupported(format!(
-            "{} does not have exactly one result",
+            "{} has another number of results than its model",
             node.name
         )));
     }

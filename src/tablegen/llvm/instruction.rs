@@ -232,7 +232,13 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         let mut given = dag.operands.as_slice();
         let is_gcn = self.importer.tree.backend == Backend::Amdgpu;
         let has_reals = self.records.reals_of(record).next().is_some();
-        let is_expanded = record.has("usesCustomInserter") || record.has("isPseudo") && !has_reals;
+        let is_plain_buffer =
+            record.text("PseudoInstr").starts_with("buffer_") && record.has("usesCustomInserter");
+        if is_plain_buffer {
+            self.importer.trust("isMUBUF")?;
+        }
+        let is_expanded = record.has("usesCustomInserter") && !is_plain_buffer
+            || record.has("isPseudo") && !has_reals;
         // A model gives the value of an implicit operand after the others.
         let mut implicit = None;
         if self.is_in_model && record.items("Uses").any(|name| name == "SCC") {

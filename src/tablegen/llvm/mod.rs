@@ -1,5 +1,6 @@
 //! The selection patterns of an LLVM tree, read through `llvm-tblgen`.
 
+mod access;
 mod classify;
 mod cpp;
 mod encoding;

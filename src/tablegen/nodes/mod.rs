@@ -7,6 +7,7 @@ mod amdgpu;
 mod flags;
 mod generic;
 mod intrinsics;
+pub mod memory;
 mod profile;
 #[cfg(test)]
 mod tests;

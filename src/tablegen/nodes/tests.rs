@@ -209,7 +209,7 @@ fn each_node_agrees_with_native_arithmetic() {
             is_active: Term::TRUE,
             wave_size: 32,
         };
-        let meaning = Meaning::new(&rewrite, terms, lane);
+        let meaning = Meaning::new(&rewrite, terms, lane, None);
         let value = &meaning.values[rewrite.source];
         let roots = [value.bits(terms), value.matters(terms)];
         let variables = terms.variables(&roots);
