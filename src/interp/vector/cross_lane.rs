@@ -50,7 +50,7 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
         "v_permlane32_swap_b32" => swap_lanes(op, 32),
 
         "v_permlane_bcast_b32" => {
-            permute_groups(op, |at| at.first + (at.amount % 64 & (at.size - 1)))
+            permute_groups(op, |at| at.first + ((at.amount % 64) & (at.size - 1)))
         }
         "v_permlane_up_b32" => permute_groups(op, |at| at.or_own(at.lane.checked_sub(at.amount))),
         "v_permlane_down_b32" => permute_groups(op, |at| at.or_own(at.lane.checked_add(at.amount))),
@@ -63,7 +63,7 @@ pub fn translate(op: &mut Operation<'_>) -> Translated {
             op.also_reading_lane()
                 .lanewise(|a: u32, size: u32, LaneIndex(lane)| {
                     let within = size.wrapping_sub(1);
-                    ((a % 64 & within) + (lane & !within)) << 2
+                    (((a % 64) & within) + (lane & !within)) << 2
                 })
         }
         _ => Err(Refusal::Opcode),
@@ -198,14 +198,14 @@ fn permute_rows(op: &mut Operation<'_>, crossing: usize) -> Translated {
     let (fetch, low, high) = (Fetch::claim_from_op_sel(op), scalar(op, 1)?, scalar(op, 2)?);
     permute(op, fetch, move |frame, lane| {
         let selectors = join(high.read(frame) as u32, low.read(frame) as u32);
-        Some((lane & !15 ^ crossing) | (selectors >> (4 * (lane % 16))) as usize % 16)
+        Some((lane & !15 ^ crossing) | ((selectors >> (4 * (lane % 16))) as usize % 16))
     })
 }
 
 fn permute_rows_by_lane(op: &mut Operation<'_>, crossing: usize) -> Translated {
     let (fetch, selectors) = (Fetch::claim_from_op_sel(op), Wide::input(op, 1)?);
     permute(op, fetch, move |frame, lane| {
-        Some((lane & !15 ^ crossing) | selectors.get(frame, lane) as usize % 16)
+        Some((lane & !15 ^ crossing) | (selectors.get(frame, lane) as usize % 16))
     })
 }
 
