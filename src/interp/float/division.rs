@@ -51,8 +51,6 @@ pub fn changes_quotient(format: Format, denominator: f64, numerator: f64) -> boo
 pub fn scale(float: Arithmetic, value: f64, denominator: f64, numerator: f64) -> f64 {
     if numerator == 0.0 || denominator == 0.0 {
         return INVALID;
-    } else if value.is_nan() {
-        return float.copy(value);
     }
     let by = scaling(float.format, denominator, numerator);
     let direction = if value.to_bits() == denominator.to_bits() {

@@ -75,10 +75,14 @@ impl Formula {
         let entry = format.and_then(|format| opcodes::entry(op, stem, format));
         let entry = entry.ok_or(Refusal::Opcode)?;
         let (is_pair, mut finish) = (result.elements == 2, Finish::claim(op));
-        if is_pair {
+        // CDNA5 §7.2.3.1 says which results ignore the modifiers.
+        if is_pair || format == Some(Format::BF16) {
             finish.power = 0;
         }
-        finish.clamps &= !entry.ignores_clamp;
+        let is_bf16_transcendental = format == Some(Format::BF16) && op.inputs.len() == 1;
+        if is_bf16_transcendental || stem.starts_with("cvt_pk") && op.since("gfx1250") {
+            finish.clamps = false;
+        }
         if entry.has_exact_nans {
             finish.nan_bits = 0;
         }

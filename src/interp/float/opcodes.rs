@@ -17,8 +17,6 @@ pub struct Entry {
     pub rounding: Option<Rounding>,
     /// The manuals say which NaN it gives.
     pub has_exact_nans: bool,
-    /// CDNA5 §7.2.3.1 lists these.
-    pub ignores_clamp: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -141,10 +139,10 @@ fn conversion(op: &Operation<'_>, stem: &str) -> Option<Entry> {
             u32::from_le_bytes(bytes).into()
         }),
         "cvt" | "cvt_pk" if !result.is_float() => new(|_, [a, ..]| a),
-        // LLVM uses it in place of a shift.
-        "cvt" if op.name.ends_with("f32_bf16") => convert().with(Denormals::Kept),
+        // It is only a shift (CDNA4 §12.8).
+        "cvt" if op.name == "v_cvt_f32_bf16" => new(|_, [a, ..]| a).with(Denormals::Kept).exact(),
         "cvt" => convert(),
-        "cvt_pk" => convert().rounding(Rounding::NearestEven).ignoring_clamp(),
+        "cvt_pk" => convert().rounding(Rounding::NearestEven),
         "cvt_pkrtz" | "cvt_pk_rtz" => convert().rounding(Rounding::TowardZero),
         "pack" => new(|f, [a, ..]| f.copy(a))
             .with(Denormals::KeptInResult)
@@ -177,7 +175,6 @@ fn approximation(op: &Operation<'_>, stem: &str, format: Format) -> Option<Entry
         value => value,
     });
     Some(match name {
-        _ if format == Format::BF16 => entry.ignoring_clamp(),
         "sin" | "tanh" => entry,
         _ => entry.with(Denormals::FlushedIn(Format::F32)),
     })
@@ -240,7 +237,6 @@ fn new(function: impl Fn(Arithmetic, [f64; 4]) -> f64 + 'static) -> Entry {
         flushes_for_itself: false,
         rounding: None,
         has_exact_nans: false,
-        ignores_clamp: false,
     }
 }
 
@@ -257,13 +253,6 @@ impl Entry {
     fn flushing_for_itself(self) -> Entry {
         Entry {
             flushes_for_itself: true,
-            ..self
-        }
-    }
-
-    fn ignoring_clamp(self) -> Entry {
-        Entry {
-            ignores_clamp: true,
             ..self
         }
     }

@@ -238,6 +238,10 @@ impl<'a> Operation<'a> {
 
     /// GFX8's opcodes clear it, and stay as they are on GFX9. Vega §12.12, RDNA3 §7.4.
     fn keeps_upper_half(&self) -> bool {
+        // LLVM has these keep it from GFX9 on. The manuals are silent until CDNA3, which clears it.
+        if matches!(self.name, "v_mac_f16" | "v_madmk_f16" | "v_madak_f16") {
+            return self.since("gfx9") && !self.since("gfx942");
+        }
         let is_short = matches!(self.inst.form.opcode.encoding.as_str(), "vop1" | "vop2");
         self.since("gfx10") || self.since("gfx9") && !is_short && !self.name.contains("legacy")
     }
