@@ -8,21 +8,22 @@ use std::ops::{Deref, DerefMut};
 use super::barrier::Listener;
 use super::waits::Loads;
 use super::workgroup::Shared;
-use crate::state::{EXEC, Register, SCALARS, Wave};
+use crate::state::{Register, SCALARS, Wave};
 
 pub const LANES: usize = 32;
 
 /// Indexes into [`Frame::scalars`], after the registers. With them no operand needs a branch.
 pub const SCC: u8 = SCALARS as u8;
-/// Computed before an instruction that reads them.
-pub const VCCZ: u8 = SCC + 1;
-pub const EXECZ: u8 = SCC + 2;
 /// Never written.
-pub const ZERO: u8 = SCC + 3;
+pub const ZERO: u8 = SCC + 1;
 /// Never read.
-pub const DISCARDED: u8 = SCC + 4;
+pub const DISCARDED: u8 = SCC + 2;
 /// Two words: the lanes that the current DPP instruction writes.
-pub const ENABLED: u8 = SCC + 5;
+pub const ENABLED: u8 = SCC + 3;
+/// Two words each, computed before an instruction that reads them.
+pub const VCCZ: u8 = SCC + 5;
+pub const EXECZ: u8 = SCC + 7;
+pub const FLAT_SCRATCH_BASE: u8 = SCC + 9;
 
 /// Once a layout is this long, new constants are spread over the lanes each time they are read.
 const MOST_ROWS_WITH_CONSTANTS: usize = 256;
@@ -245,10 +246,10 @@ impl<'w> Frame<'w> {
         }
     }
 
-    /// EXEC, with a bit for each lane that the wave has.
+    /// VCC or EXEC, with a bit for each lane that the wave has.
     #[inline]
-    pub fn active_lanes(&self) -> u64 {
-        self.pair(EXEC) & u64::MAX >> (64 - self.size())
+    pub fn lane_mask(&self, first: u8) -> u64 {
+        self.pair(first) & u64::MAX >> (64 - self.size())
     }
 
     /// 0 for a vector register.

@@ -53,6 +53,10 @@ struct Pair<F, G> {
     rows: Rows,
 }
 
+trait Binary: Fn(u32, u32) -> u32 + 'static {}
+
+impl<F: Fn(u32, u32) -> u32 + 'static> Binary for F {}
+
 struct Rows {
     /// The sources that are the same in each lane, and have no row until it is filled.
     spreads: Vec<(Source, Row)>,
@@ -224,30 +228,51 @@ impl Rows {
     }
 }
 
-impl<F, G> Kernel for Pair<F, G>
-where
-    F: Fn(u32, u32) -> u32 + 'static,
-    G: Fn(u32, u32) -> u32 + 'static,
-{
+impl<F: Binary, G: Binary> Kernel for Pair<F, G> {
     #[inline(always)]
     fn run(&self, cohort: &mut [Frame<'_>]) {
-        let rows = &self.rows;
-        for frame in cohort {
-            for (source, row) in &rows.spreads {
+        for (source, row) in &self.rows.spreads {
+            for frame in cohort.iter_mut() {
                 frame.vectors[row.0] = Lanes([source.read(frame) as u32; LANES]);
             }
-            let (active, vectors) = (frame.word(rows.active), &mut frame.vectors[..]);
-            let [a, b, c] = rows.sources;
-            let (a, b, c) = (&vectors[a.0], &vectors[b.0], &vectors[c.0]);
-            let (mut between, mut result) = (Lanes([0; LANES]), Lanes([0; LANES]));
-            for lane in 0..LANES {
-                between[lane] = (self.first)(a[lane], b[lane]);
-                result[lane] = (self.second)(between[lane], c[lane]);
-            }
-            if let Some(row) = rows.between {
-                merge(&mut vectors[row.0], &between, active);
-            }
-            merge(&mut vectors[rows.result.0], &result, active);
+        }
+        // Preparing the loop would take one wave a sixth of its time.
+        if let [frame] = cohort {
+            return self.run_wave(frame);
+        }
+        for frame in cohort {
+            self.run_wave(frame);
         }
     }
+}
+
+impl<F: Binary, G: Binary> Pair<F, G> {
+    /// With a path of their own, the values of a full wave stay in the host's registers.
+    #[inline(always)]
+    fn run_wave(&self, frame: &mut Frame<'_>) {
+        match frame.word(self.rows.active) {
+            u32::MAX => self.apply(&mut frame.vectors, u32::MAX),
+            active => self.apply(&mut frame.vectors, active),
+        }
+    }
+
+    #[inline(always)]
+    fn apply(&self, vectors: &mut [Lanes], active: u32) {
+        let [a, b, c] = self.rows.sources;
+        let between = in_each_lane(&self.first, &vectors[a.0], &vectors[b.0]);
+        let result = in_each_lane(&self.second, &between, &vectors[c.0]);
+        if let Some(row) = self.rows.between {
+            merge(&mut vectors[row.0], &between, active);
+        }
+        merge(&mut vectors[self.rows.result.0], &result, active);
+    }
+}
+
+#[inline(always)]
+fn in_each_lane(function: &impl Binary, a: &Lanes, b: &Lanes) -> Lanes {
+    let mut results = Lanes([0; LANES]);
+    for lane in 0..LANES {
+        results[lane] = function(a[lane], b[lane]);
+    }
+    results
 }

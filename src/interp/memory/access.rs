@@ -11,7 +11,7 @@ use crate::interp::frame::{Content, Failure, Frame, Layout, Row, Status};
 use crate::interp::operation::{Context, Refusal, Translated, Translation};
 use crate::interp::scalar::operand::Source;
 use crate::interp::waits::{Loads, Queue, Span};
-use crate::state::Space;
+use crate::state::{EXEC, Space};
 
 /// The rows of a tuple of vector registers. An operand that is `off` has none.
 pub type Rows = SmallVec<[Row; 4]>;
@@ -151,10 +151,10 @@ impl<'a> Access<'a> {
 
     /// A scalar of up to 64 bits, which is 0 if it is absent.
     pub fn source(&mut self, name: &str) -> Result<Source, Refusal> {
-        let (wave_size, argument) = (self.wave_size(), self.operand(name));
-        argument.map_or(Ok(Source::constant(0)), |argument| {
-            Source::prepared_by(&argument, wave_size, |it| self.translation.steps.push(it))
-        })
+        self.operand(name)
+            .map_or(Ok(Source::constant(0)), |argument| {
+                Source::prepared_by(&argument, |it| self.translation.steps.push(it))
+            })
     }
 
     /// The first of a tuple of scalar registers.
@@ -191,7 +191,7 @@ impl<'a> Access<'a> {
         self.translation.steps.push(Box::new(move |cohort| {
             let targets = &mut Targets::default();
             for frame in cohort {
-                targets.lanes = Lanes::new(frame.active_lanes(), is_descending);
+                targets.lanes = Lanes::new(frame.lane_mask(EXEC), is_descending);
                 if let Err(failure) = action(frame, targets) {
                     frame.status = Status::Failed(failure);
                 } else if let Some(ticket) = &ticket {

@@ -276,7 +276,11 @@ impl Buffer {
             Check::IndexAndStride => in_record,
             Check::Offset => records.saturating_sub(offset),
             Check::BothOffsets => records.saturating_sub(scalar + offset),
-            Check::Place => records.saturating_sub(scalar + place),
+            Check::Place => {
+                let distance = records.saturating_sub(scalar + place);
+                self.swizzle
+                    .map_or(distance, |it| it.own_bytes(offset, distance))
+            }
             Check::PlaceAndStride => records.saturating_sub(place).min(in_record),
         };
         // Before GFX11, only the first byte of a unit has to be in range.

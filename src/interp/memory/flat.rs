@@ -12,6 +12,11 @@ use crate::interp::operation::{Refusal, Translated};
 use crate::interp::waits::Queue;
 use crate::state::{FLAT_SCRATCH, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE};
 
+/// On gfx1250 any wave's scratch has flat addresses, whose top six bits are these. Below them is the
+/// lane, and below that the address as if scratch had only one lane. CDNA5 §10.2.1.
+const SHARED_SCRATCH: u64 = 1 << 60;
+const LANE_SHIFT: u32 = 52;
+
 /// A wave's private memory, in which the dwords of its lanes are interleaved.
 #[derive(Clone, Copy)]
 struct Scratch {
@@ -84,10 +89,8 @@ fn asynchronous(access: &mut Access<'_>, name: &str) -> Result<(u32, Transfer), 
     };
     let shape = Shape::named(size, access)?;
     let (row, offset) = (access.row(operand)?, access.claim("offset") as u32);
-    let lds: Addressing = Box::new(move |frame, targets| {
-        targets.point(|lane| transfer::in_lds(frame, frame.lane(row, lane).wrapping_add(offset)));
-        Ok(())
-    });
+    let address = move |frame: &Frame<'_>, lane| frame.lane(row, lane).wrapping_add(offset);
+    let lds = Bounds::of_lds(access, shape.size, 1).pointing(address);
     Ok((shape.size, transfer::copy(direction, shape, lds)))
 }
 
@@ -137,7 +140,7 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
             Ok(())
         }),
         "flat" => {
-            let lds = Bounds::of_flat(access, size, alignment);
+            let lds = Bounds::of_lds(access, size, alignment);
             let lds_bits = if access.since("gfx12") && !is_gfx1250 {
                 0x1_ffff
             } else {
@@ -151,6 +154,9 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
                     match if is_gfx1250 { address } else { pointer } >> 32 << 32 {
                         SHARED_APERTURE => window.target(address as u32 & lds_bits),
                         PRIVATE_APERTURE => scratch.target(frame, lane, address as u32),
+                        _ if is_gfx1250 && address >> 58 == SHARED_SCRATCH >> 58 => {
+                            scratch.shared_target(address)
+                        }
                         _ => Target::global(address),
                     }
                 });
@@ -164,6 +170,11 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
     })
 }
 
+/// `src_flat_scratch_base`: the flat address of the first byte of lane 0's scratch.
+pub fn flat_scratch_base(frame: &Frame<'_>) -> u64 {
+    SHARED_SCRATCH | (frame.pair(FLAT_SCRATCH) >> 7 << 2) % (1 << LANE_SHIFT)
+}
+
 impl Scratch {
     fn new(access: &Access<'_>, alignment: u32) -> Scratch {
         Scratch {
@@ -174,6 +185,11 @@ impl Scratch {
             is_early: !access.since("gfx9"),
             alignment,
         }
+    }
+
+    fn shared_target(self, address: u64) -> Target {
+        let (lane, offset) = (address >> LANE_SHIFT & 31, address % (1 << LANE_SHIFT));
+        Target::global(self.swizzle.place(lane, 0, offset)).swizzled(self.swizzle, offset)
     }
 
     #[inline]

@@ -26,6 +26,8 @@ use crate::codec::Inst;
 use crate::state::Stop;
 use access::Access;
 
+pub use flat::flat_scratch_base;
+
 fn family(inst: &Inst<'_>) -> Option<fn(&mut Access<'_>) -> Translated> {
     Some(match inst.form.opcode.encoding.as_str() {
         "smem" => scalar::translate,

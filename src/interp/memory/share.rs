@@ -83,7 +83,7 @@ impl Bounds {
             space: if is_gds { Space::Gds } else { Space::Lds },
             is_limited: !access.since("gfx9"),
             has_one_lane: is_gds && access.since("gfx11"),
-            ..Bounds::of_flat(
+            ..Bounds::of_lds(
                 access,
                 size,
                 if access.since("gfx9") {
@@ -95,11 +95,11 @@ impl Bounds {
         }
     }
 
-    /// Compiled code does not set M0 for a flat access, whatever Vega §9.6 says.
-    pub fn of_flat(access: &Access<'_>, size: u32, alignment: u32) -> Bounds {
+    /// For an access that is no DS opcode. Compiled code does not set M0 for one, whatever Vega §9.6 says.
+    pub fn of_lds(access: &Access<'_>, size: u32, alignment: u32) -> Bounds {
         let is_all_or_nothing = !access.since("gfx12")
             && (access.takes_freedom("straddling_share")
-                || access.since("gfx11") && access.operand("data").is_none());
+                || access.since("gfx11") && access.operand("result").is_some());
         Bounds {
             space: Space::Lds,
             is_limited: false,
@@ -165,7 +165,7 @@ impl Bounds {
         )
     }
 
-    fn pointing(self, address: impl Fn(&Frame<'_>, usize) -> u32 + 'static) -> Addressing {
+    pub fn pointing(self, address: impl Fn(&Frame<'_>, usize) -> u32 + 'static) -> Addressing {
         Box::new(move |frame, targets| {
             if self.has_one_lane {
                 targets.lanes.keep_lowest();
@@ -188,9 +188,7 @@ impl Window {
         } else {
             room
         };
-        let mut target = Target::new(bounds.space, self.base + address, room);
-        target.low_bits = address as u8;
-        target
+        Target::new(bounds.space, self.base + address, room)
     }
 }
 

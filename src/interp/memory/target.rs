@@ -12,8 +12,7 @@ pub struct Target {
     pub space: Space,
     /// How many bytes from here on are in range. No access is as long as the largest value.
     pub room: u8,
-    /// The low bits that decide whether it is aligned. Those of a data share's base do not count.
-    pub low_bits: u8,
+
     /// In swizzled memory, how far into its element the address is.
     phase: u8,
     element_bits: u8,
@@ -47,7 +46,7 @@ impl Target {
             address,
             space,
             room: room.min(u8::MAX.into()) as u8,
-            low_bits: address as u8,
+
             phase: 0,
             element_bits: 0,
             gap: 0,
@@ -80,7 +79,7 @@ impl Target {
     /// `size` is a power of two.
     #[inline]
     pub fn is_aligned(self, size: u32) -> bool {
-        u32::from(self.low_bits) & (size - 1) == 0
+        self.address & u64::from(size - 1) == 0
     }
 
     /// Whether some of its bytes lie apart.
@@ -91,6 +90,14 @@ impl Target {
 }
 
 impl Swizzle {
+    /// How many of a record's own bytes, from `offset` on, lie within `distance` bytes of memory.
+    pub fn own_bytes(self, offset: u64, distance: u64) -> u64 {
+        let element = u64::from(self.element);
+        let (phase, period) = (offset % element, element * u64::from(self.indexes));
+        let end = phase + distance;
+        end / period * element + (end % period).min(element) - phase
+    }
+
     /// From the start of the buffer. RDNA3 §9.4.2.
     #[inline]
     pub fn place(self, index: u64, stride: u64, offset: u64) -> u64 {

@@ -2,7 +2,9 @@
 
 use crate::interp::tests::{NO_LIMIT, isa, wave};
 use crate::interp::{Runner, Settings, Workgroup};
-use crate::state::{Choices, Global, M0, Machine, SHARED_APERTURE, Stop};
+use crate::state::{
+    Choices, FLAT_SCRATCH, Global, M0, Machine, SCRATCH_BASE, SHARED_APERTURE, Stop,
+};
 
 const DATA: u64 = 0x1000;
 const DATA_SIZE: u64 = 0x100;
@@ -71,6 +73,27 @@ fn a_misaligned_atomic_faults_only_where_low_bits_count() {
             "buffer_atomic_add_x2 v[0:1], off, s[8:11], 0 offset:4"
         ),
         None
+    );
+}
+
+#[test]
+fn on_gfx1250_a_flat_address_reaches_the_scratch_of_any_lane() {
+    let isa = isa("gfx1250", "");
+    let text = "
+        v_add_nc_u32 v1, 100, v0
+        scratch_store_b32 off, v1, off offset:8
+        v_mov_b64 v[2:3], src_flat_scratch_base_lo
+        v_xor_b32 v4, 1, v0
+        v_lshl_add_u32 v3, v4, 20, v3
+        flat_load_b32 v5, v[2:3] offset:8";
+    let mut machine = Machine::of([wave(&isa)]);
+    machine.global.map(SCRATCH_BASE, 1024, &[]).unwrap();
+    machine.waves[0].set_pair(FLAT_SCRATCH, SCRATCH_BASE + 256);
+    let code = isa.assemble_all(text).unwrap();
+    crate::interp::run(&isa, &code, &mut machine, &Choices::default(), NO_LIMIT).unwrap();
+    assert_eq!(
+        [0, 1, 31].map(|lane| machine.waves[0].lane(5, lane)),
+        [101, 100, 130]
     );
 }
 

@@ -3,10 +3,11 @@
 use super::access::Access;
 use super::port::Port;
 use super::shape::Shape;
+use super::share::Bounds;
 use super::target::{Addressing, Target, Targets};
 use crate::interp::frame::{Failure, Frame};
 use crate::interp::operation::Refusal;
-use crate::state::{M0, Space};
+use crate::state::M0;
 
 /// Moves the data of each of the targets' lanes.
 pub type Transfer = Box<dyn Fn(&mut Frame<'_>, &Targets) -> Result<(), Failure>>;
@@ -108,15 +109,8 @@ pub fn lds_after_m0(access: &Access<'_>, shape: Shape, offset: i64) -> Addressin
         (false, false) => 0xffff,
     };
     let spacing = shape.size.next_power_of_two().max(4);
-    Box::new(move |frame, targets| {
+    Bounds::of_lds(access, shape.size.max(4), 1).pointing(move |frame, lane| {
         let base = (frame.word(M0) & base_bits).wrapping_add(offset as u32);
-        targets.point(|lane| in_lds(frame, base.wrapping_add(spacing * lane as u32)));
-        Ok(())
+        base.wrapping_add(spacing * lane as u32)
     })
-}
-
-/// With room for whatever LDS has from there on.
-pub fn in_lds(frame: &Frame<'_>, address: u32) -> Target {
-    let room = (frame.shared.lds.len() as u64).saturating_sub(address.into());
-    Target::new(Space::Lds, address.into(), room)
 }

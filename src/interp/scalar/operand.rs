@@ -1,8 +1,9 @@
 //! Operands that have one value for the whole wave.
 
 use crate::codec::{Argument, Operand};
-use crate::interp::frame::{DISCARDED, EXECZ, Frame, SCC, VCCZ, ZERO};
+use crate::interp::frame::{DISCARDED, EXECZ, FLAT_SCRATCH_BASE, Frame, SCC, VCCZ, ZERO};
 use crate::interp::integer::join;
+use crate::interp::memory::flat_scratch_base;
 use crate::interp::operation::{Operation, Refusal};
 use crate::interp::simd::Step;
 use crate::state::{EXEC, VCC};
@@ -58,32 +59,40 @@ impl Word for bool {
 
 impl Source {
     pub fn new(argument: &Argument<'_>, op: &mut Operation<'_>) -> Result<Source, Refusal> {
-        let wave_size = op.wave_size();
-        Source::prepared_by(argument, wave_size, |step| op.emit(step))
+        Source::prepared_by(argument, |step| op.emit(step))
     }
 
     /// `emit` is given any step that must run before it is read.
     pub fn prepared_by(
         argument: &Argument<'_>,
-        wave_size: u32,
         emit: impl FnOnce(Step),
     ) -> Result<Source, Refusal> {
-        let is_zero = |mask, flag| {
-            let mask = Source::lane_mask(mask, wave_size);
+        let compute = |first, value: fn(&Frame<'_>) -> u64| {
             emit(Box::new(move |cohort| {
                 for frame in cohort {
-                    frame.set_word(flag, (mask.read(frame) == 0).into());
+                    frame.set_pair(first, value(frame));
                 }
             }));
-            Source::words([flag, ZERO])
+            Source::words([first, first + 1])
         };
         Ok(match argument.operand {
             Operand::Scalar(first) => Source::words(registers(first, argument.bits, ZERO)?),
             Operand::Constant(value) => Source::constant(value),
             Operand::Null => Source::constant(0),
             Operand::Scc => Source::words([SCC, ZERO]),
-            Operand::Vccz => is_zero(VCC, VCCZ),
-            Operand::Execz => is_zero(EXEC, EXECZ),
+            Operand::Vccz => compute(VCCZ, |frame| (frame.lane_mask(VCC) == 0).into()),
+            Operand::Execz => compute(EXECZ, |frame| (frame.lane_mask(EXEC) == 0).into()),
+            Operand::Unmodelled("src_flat_scratch_base_lo") => {
+                let base = compute(FLAT_SCRATCH_BASE, flat_scratch_base);
+                if argument.bits == 64 {
+                    base
+                } else {
+                    base.word(0)
+                }
+            }
+            Operand::Unmodelled("src_flat_scratch_base_hi") if argument.bits <= 32 => {
+                compute(FLAT_SCRATCH_BASE, flat_scratch_base).word(1)
+            }
             other => return Err(other.into()),
         })
     }

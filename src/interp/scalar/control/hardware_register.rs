@@ -124,8 +124,12 @@ impl Bits {
     }
 
     fn write(self, frame: &mut Frame<'_>, value: u32) {
-        let mask = self.mask & self.writable;
-        let kept = frame.word(self.word) & !mask;
-        frame.set_word(self.word, kept | value << self.low & mask);
+        if self.writable != 0 {
+            let kept = frame.word(self.word) & !self.mask;
+            frame.set_word(
+                self.word,
+                kept | value << self.low & self.mask & self.writable,
+            );
+        }
     }
 }
