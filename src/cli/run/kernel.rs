@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::argument::{FORMS, Given, check_results, remove_results};
 use crate::campaign::{Dispatch, Failure, waves_at_once};
+use crate::check::DEFAULT_MAX_STEPS;
 use crate::cli::code_objects::{choose, processor_of, target_id};
 use crate::cli::options::Global;
 use crate::cli::{Output, Status};
@@ -19,6 +20,8 @@ use crate::object::{Grid, Hardware, Kernel, Launch, for_each_code_object, is_con
 use crate::state::Stop;
 
 const MOST_KERNELS_LISTED: usize = 20;
+/// Its steps are much quicker than R600's, so an endless loop still ends in seconds.
+const GCN_MAX_STEPS: u64 = 20_000_000;
 
 #[derive(clap::Args)]
 #[group(id = "launch")]
@@ -46,7 +49,7 @@ pub struct Arguments {
 
 pub fn run(
     arguments: &Arguments,
-    max_steps: u64,
+    max_steps: Option<u64>,
     global: &Global,
     output: &mut Output,
 ) -> Result<Status> {
@@ -67,10 +70,15 @@ pub fn run(
     let launch = &Launch::new(kernel, grid, &values, waves_at_once())?;
     drop(values);
 
+    let usual_limit = if isa.is_r600() {
+        DEFAULT_MAX_STEPS
+    } else {
+        GCN_MAX_STEPS
+    };
     let dispatch = Dispatch {
         isa: &isa,
         launch,
-        max_steps,
+        max_steps: max_steps.unwrap_or(usual_limit),
     };
     let mut printed = Ok(());
     let result = match arguments.trace {
@@ -89,8 +97,9 @@ pub fn run(
             write_results(given, launch, output)?;
             summary["verdict"] = json!("pass");
             summary["steps"] = json!(steps);
+            let plural = if workgroups == 1 { "" } else { "s" };
             output.line(format_args!(
-                "{name} on {target}: {workgroups} workgroups, {steps} instructions"
+                "{name} on {target}: {steps} instructions in {workgroups} workgroup{plural}"
             ))?;
             Status::Clean
         }

@@ -12,8 +12,6 @@ use super::options::Global;
 use super::{Output, Status};
 use crate::check::{DEFAULT_MAX_STEPS, Engine};
 
-const KERNEL_MAX_STEPS: u64 = 20_000_000;
-
 #[derive(clap::Args)]
 #[command(override_usage = "\
     wavecheck run [OPTIONS] <FILE> --kernel <NAME> --grid <N> --block <N> [--arg <A>]...\n       \
@@ -25,7 +23,7 @@ pub struct Arguments {
     vectors: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t = Engine::Interp, conflicts_with = "launch")]
     engine: Engine,
-    /// Fail once a wave has run this many instructions; 0 is no limit [default: 1000000, but 20000000 for a kernel]
+    /// Fail once a wave has run this many instructions; 0 is no limit [default: 1000000, but 20000000 for a GCN kernel]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
     #[command(flatten)]
@@ -33,14 +31,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
-    let max_steps = |default: u64| match arguments.max_steps.unwrap_or(default) {
-        0 => u64::MAX,
-        limit => limit,
-    };
+    let max_steps = (arguments.max_steps).map(|limit| if limit == 0 { u64::MAX } else { limit });
     if arguments.vectors.is_empty() {
-        let max_steps = max_steps(KERNEL_MAX_STEPS);
         return kernel::run(&arguments.launch, max_steps, global, output);
     }
-    let (paths, max_steps) = (&arguments.vectors, max_steps(DEFAULT_MAX_STEPS));
-    vectors::run(paths, arguments.engine, max_steps, global, output)
+    let max_steps = max_steps.unwrap_or(DEFAULT_MAX_STEPS);
+    vectors::run(
+        &arguments.vectors,
+        arguments.engine,
+        max_steps,
+        global,
+        output,
+    )
 }
