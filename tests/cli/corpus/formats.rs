@@ -8,9 +8,10 @@ use rusqlite::Connection;
 use crate::llvm;
 use crate::program::{Sandbox, project_file};
 
-fn with_format_1() -> Sandbox {
+fn with_format(number: u32) -> Sandbox {
     let sandbox = Sandbox::new();
-    let dump = fs::read_to_string(project_file("tests/data/corpus/format-1.sql")).unwrap();
+    let name = format!("tests/data/corpus/format-{number}.sql");
+    let dump = fs::read_to_string(project_file(&name)).unwrap();
     let connection = Connection::open(sandbox.path("old.db")).unwrap();
     connection.execute_batch(&dump).unwrap();
     sandbox
@@ -18,7 +19,7 @@ fn with_format_1() -> Sandbox {
 
 #[test]
 fn a_corpus_of_format_1_opens_whole() {
-    let sandbox = with_format_1();
+    let sandbox = with_format(1);
     sandbox.corpus(&["merge", "old.db"]).exits(0);
     let shown = sandbox.corpus(&["show", "--json", "--db", "old.db"]);
     let shown = shown.exits(0).records();
@@ -40,7 +41,7 @@ fn a_corpus_of_format_1_opens_whole() {
 
 #[test]
 fn the_cases_of_format_1_replay() {
-    let sandbox = with_format_1();
+    let sandbox = with_format(1);
     let tree = sandbox.path("toy-llvm");
     std::os::unix::fs::symlink(project_file("tests/data/toy-llvm"), tree).unwrap();
     let emulator = format!("'{}' serve", env!("CARGO_BIN_EXE_wavecheck"));
@@ -57,4 +58,19 @@ fn the_cases_of_format_1_replay() {
         let is_refuted = finding["kind"] == "rule" || finding["kind"] == "pattern";
         outcome.exits(i32::from(is_refuted));
     }
+}
+
+#[test]
+fn the_verdicts_of_format_2_are_kept_and_never_merged() {
+    let sandbox = with_format(2);
+    let verdicts = |path: &str| -> u32 {
+        let connection = Connection::open(sandbox.path(path)).unwrap();
+        (connection.query_row("SELECT count(*) FROM verdicts", [], |row| row.get(0))).unwrap()
+    };
+    let before = verdicts("old.db");
+    sandbox.corpus(&["replay", "--db", "old.db"]).exits(1);
+    sandbox
+        .corpus(&["merge", "old.db", "--db", "new.db"])
+        .exits(0);
+    assert!(before > 0 && verdicts("old.db") == before && verdicts("new.db") == 0);
 }
