@@ -171,10 +171,20 @@ fn doubt(entry: &Entry, tool: &Tool, trials: &[Trial]) -> Option<String> {
 /// The trials, in the order of the cases.
 fn try_cases(spec: &Arc<Spec>, oracle: Option<&Oracle>, cases: &[&Case]) -> Result<Vec<Trial>> {
     let mut by_target: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
+    let (mut pattern_indexes, mut patterns) = (Vec::new(), Vec::new());
     for (index, case) in cases.iter().enumerate() {
-        by_target.entry(case.target()).or_default().push(index);
+        if let Case::Pattern(pattern) = case {
+            pattern_indexes.push(index);
+            patterns.push(pattern);
+        } else {
+            by_target.entry(case.target()).or_default().push(index);
+        }
     }
     let mut trials = vec![Trial::Passed; cases.len()];
+    let outcomes = check::replay_patterns(spec, &patterns);
+    for (index, outcome) in pattern_indexes.into_iter().zip(outcomes) {
+        trials[index] = Trial::new(cases[index], outcome);
+    }
     for ((mcpu, mattr), indexes) in by_target {
         // A finding's cases are often all the same one, and a proof is slow.
         let groups = || indexes.chunk_by(|a, b| cases[*a] == cases[*b]);

@@ -16,7 +16,7 @@ pub use crash::survives;
 pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
 pub use mutation::{Change, Equalities, changes};
-pub use rewrite::judge_proof;
+pub use rewrite::{judge_proof, replay_patterns};
 pub use round_trip::{encoded, round_trip};
 pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
 
@@ -47,6 +47,6 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Crash(workload) => survives(workload),
         Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
         Case::Oracle(_) | Case::Emulator(_) => Outcome::Declined("it needs an oracle".into()),
-        Case::Pattern(pattern) => rewrite::replay_pattern(isa.spec(), pattern),
+        Case::Pattern(pattern) => replay_patterns(isa.spec(), &[pattern]).remove(0),
     }
 }

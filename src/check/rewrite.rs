@@ -62,22 +62,46 @@ pub(super) fn replay_rule(spec: &Arc<Spec>, text: &str) -> Outcome {
     ))
 }
 
-/// Reads the tree afresh, so that a mended pattern counts as fixed. An edit gives a pattern another
-/// id, and then whatever is now on its line is judged in its place.
-pub(super) fn replay_pattern(spec: &Arc<Spec>, case: &PatternOfTree) -> Outcome {
-    let prove = || {
-        let backend = Backend::from_str(&case.backend, false).map_err(|error| anyhow!(error))?;
-        let models = SourceFile::shipped(spec, ".models");
-        let tree = Tree::read(&case.llvm, backend, None, &models)?;
-        let mut patterns = tree.patterns();
-        let is_same = |pattern: &Pattern| pattern.id == case.id;
-        match patterns.iter().any(is_same) {
-            true => patterns.retain(is_same),
-            false => patterns.retain(|pattern| pattern.location() == case.location),
+/// Reads each tree afresh, so that a mended pattern counts as fixed, but only once, since that takes
+/// up to a minute. The outcomes are in the order of the cases.
+pub fn replay_patterns(spec: &Arc<Spec>, cases: &[&PatternOfTree]) -> Vec<Outcome> {
+    let mut order = Vec::from_iter(0..cases.len());
+    order.sort_by_key(|&at| (&cases[at].llvm, &cases[at].backend, &cases[at].id));
+    let mut outcomes = vec![Outcome::Agreed; cases.len()];
+    let tree_of = |at: &usize| (&cases[*at].llvm, &cases[*at].backend);
+    let pattern_of = |at: &usize| (&cases[*at].id, &cases[*at].location);
+    for of_tree in order.chunk_by(|a, b| tree_of(a) == tree_of(b)) {
+        let tree = read_tree(spec, cases[of_tree[0]]);
+        for same in of_tree.chunk_by(|a, b| pattern_of(a) == pattern_of(b)) {
+            let outcome = match &tree {
+                Ok(tree) => worst(prove_again(spec, tree, cases[same[0]])),
+                Err(error) => Outcome::Declined(format!("{error:#}")),
+            };
+            same.iter().for_each(|&at| outcomes[at] = outcome.clone());
         }
-        prove::prove_patterns(spec, &tree, patterns, &Solver::default(), || {})
-    };
-    worst(prove())
+    }
+    outcomes
+}
+
+fn read_tree(spec: &Spec, case: &PatternOfTree) -> Result<Tree> {
+    let backend = Backend::from_str(&case.backend, false).map_err(|error| anyhow!(error))?;
+    Tree::read(
+        &case.llvm,
+        backend,
+        None,
+        &SourceFile::shipped(spec, ".models"),
+    )
+}
+
+/// An edit gives a pattern another id, and then whatever is now on its line is judged in its place.
+fn prove_again(spec: &Arc<Spec>, tree: &Tree, case: &PatternOfTree) -> Result<Vec<prove::Outcome>> {
+    let mut patterns = tree.patterns();
+    let is_same = |pattern: &Pattern| pattern.id == case.id;
+    match patterns.iter().any(is_same) {
+        true => patterns.retain(is_same),
+        false => patterns.retain(|pattern| pattern.location() == case.location),
+    }
+    prove::prove_patterns(spec, tree, patterns, &Solver::default(), || {})
 }
 
 fn worst(proofs: Result<Vec<prove::Outcome>>) -> Outcome {
