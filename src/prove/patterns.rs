@@ -12,6 +12,7 @@ use super::{Decision, Outcome, Solver, Verdict, instruction_sets, refine, semant
 use crate::spec::{Spec, Target};
 use crate::symbolic::Semantics;
 use crate::tablegen::llvm::{Absence, Pattern, Subtarget, Tree, Variant};
+use crate::tablegen::{self, Rewrite};
 
 /// The spec's target for each of the tree's subtargets, if it has one.
 struct Targets<'a> {
@@ -31,8 +32,10 @@ pub fn prove_patterns(
     progress: impl Fn() + Sync,
 ) -> Result<Vec<Outcome>> {
     let targets = Targets::new(spec, tree);
-    let allowed = patterns.iter().flat_map(Pattern::subtargets);
-    let mut needed = Vec::from_iter(allowed.flat_map(|allowed| targets.choose(&allowed)));
+    let mut lists = Vec::from_iter(patterns.iter().flat_map(Pattern::subtargets));
+    lists.sort_unstable_by_key(Arc::as_ptr);
+    lists.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    let mut needed = Vec::from_iter(lists.iter().flat_map(|list| targets.choose(list).concat()));
     needed.sort_unstable();
     needed.dedup();
     let isas = instruction_sets(
@@ -85,12 +88,21 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// Processors of one generation are alike to the spec, so the first stands for them all.
-    fn choose(&self, allowed: &[usize]) -> Vec<usize> {
-        let mut chosen = allowed.to_vec();
-        chosen.retain(|&at| self.of_subtarget[at].is_some());
-        chosen.sort_by_key(|&at| (self.kinds[at], !self.is_usual[at]));
-        chosen.dedup_by_key(|&mut at| self.kinds[at]);
+    /// Processors of one generation are alike to the spec, so the first stands for them all. Gives
+    /// its modes, for each generation and wave size.
+    fn choose(&self, allowed: &[usize]) -> Vec<Vec<usize>> {
+        let mut known = allowed.to_vec();
+        known.retain(|&at| self.of_subtarget[at].is_some());
+        known.sort_by_key(|&at| (self.kinds[at], !self.is_usual[at]));
+        let processor = |at: &usize| &self.tree.subtargets[*at].processor;
+        let modes = |kind: &[usize]| {
+            let modes = kind
+                .iter()
+                .take_while(|at| processor(at) == processor(&kind[0]));
+            modes.copied().collect()
+        };
+        let kinds = known.chunk_by(|&a, &b| self.kinds[a] == self.kinds[b]);
+        let mut chosen: Vec<Vec<usize>> = kinds.map(modes).collect();
         chosen.sort_unstable();
         chosen
     }
@@ -113,7 +125,7 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
-    fn decide(&self, pattern: &Pattern, variants: &[crate::tablegen::Result<Variant>]) -> Decision {
+    fn decide(&self, pattern: &Pattern, variants: &[tablegen::Result<Variant>]) -> Decision {
         let vacuous = |reason: &str| Decision::new(Verdict::Vacuous, reason);
         if variants.is_empty() {
             return vacuous("it holds null_frag or a fragment that is never true");
@@ -135,9 +147,15 @@ impl Prover<'_> {
         let problems = variants.iter().filter_map(|variant| variant.as_ref().err());
         let mut decisions: Vec<Decision> = problems.take(1).map(|p| p.clone().into()).collect();
         let mut unencoded = Vec::new();
-        for at in chosen {
+        for modes in chosen {
             let variants = variants.iter().flatten();
-            self.decide_on(at, &pattern.id, variants, &mut decisions, &mut unencoded);
+            self.decide_on(
+                &modes,
+                &pattern.id,
+                variants,
+                &mut decisions,
+                &mut unencoded,
+            );
         }
         let unencoded = unencoded.join(", ");
         let Some(mut decision) = decisions.into_iter().reduce(Decision::and) else {
@@ -156,28 +174,32 @@ impl Prover<'_> {
         decision
     }
 
+    /// Each variant is proved in the first of the modes that has it.
     fn decide_on<'v>(
         &self,
-        subtarget: usize,
+        modes: &[usize],
         id: &str,
         variants: impl Iterator<Item = &'v Variant>,
         decisions: &mut Vec<Decision>,
         unencoded: &mut Vec<String>,
     ) {
-        let semantics = self.machines[subtarget].expect("every chosen target was loaded");
+        let subtargets = &self.targets.tree.subtargets;
         for variant in variants {
-            let decision = match variant.on(&self.targets.tree.subtargets[subtarget]) {
-                Ok(rewrite) => match compile(semantics, &rewrite) {
-                    Ok(program) => refine::decide(id, semantics, &rewrite, &program, self.solver),
-                    Err(problem) => problem.into(),
-                },
-                Err(Absence::Unsupported(problem)) => problem.into(),
-                Err(Absence::Elsewhere) => continue,
-                Err(Absence::NoEncoding(pseudo)) => {
-                    let processor = &semantics.isa().target().processor;
-                    add_new(unencoded, [format!("{pseudo} for {processor}")]);
-                    continue;
-                }
+            let mut missing = None;
+            let found = modes
+                .iter()
+                .find_map(|&at| match variant.on(&subtargets[at]) {
+                    Ok(rewrite) => Some(self.decide_rewrite(at, id, &rewrite)),
+                    Err(Absence::Unsupported(problem)) => Some(problem.into()),
+                    Err(Absence::Elsewhere) => None,
+                    Err(Absence::NoEncoding(pseudo)) => {
+                        missing = Some(format!("{pseudo} for {}", subtargets[at].processor));
+                        None
+                    }
+                });
+            let Some(decision) = found else {
+                add_new(unencoded, missing);
+                continue;
             };
             // The other variants would mostly spend the budget again on the same difficulty.
             let is_enough = decision.verdict == Verdict::Unknown;
@@ -185,6 +207,14 @@ impl Prover<'_> {
             if is_enough {
                 break;
             }
+        }
+    }
+
+    fn decide_rewrite(&self, subtarget: usize, id: &str, rewrite: &Rewrite) -> Decision {
+        let semantics = self.machines[subtarget].expect("every chosen target was loaded");
+        match compile(semantics, rewrite) {
+            Ok(program) => refine::decide(id, semantics, rewrite, &program, self.solver),
+            Err(problem) => problem.into(),
         }
     }
 }

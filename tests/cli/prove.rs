@@ -56,6 +56,34 @@ fn the_shipped_rules_are_proved() {
 }
 
 #[test]
+fn a_proved_rule_is_refuted_once_a_node_is_changed() {
+    let changes = [
+        ("add", "sub"),
+        ("or", "and"),
+        ("and", "or"),
+        ("srl", "shl"),
+        ("sra", "srl"),
+    ];
+    let files = "evergreen-bfi.rules,evergreen-bitfield.rules,gcn-bitfield.rules";
+    let proved = wavecheck(&["prove", "--json", "--only", files], "").exits(0);
+    let mutant = |record: &Value| {
+        let (head, rest) = record["text"].as_str()?.split_once("match")?;
+        let (old, new) = changes
+            .iter()
+            .find(|(old, _)| rest.trim().starts_with(&format!("({old} ")))?;
+        Some(format!("{head}match{}", rest.replacen(old, new, 1)))
+    };
+    let mutants: Vec<String> = proved.records().iter().filter_map(mutant).collect();
+    let summary = wavecheck(&["prove", "--json", "-"], mutants.concat())
+        .exits(1)
+        .summary();
+    assert!(
+        mutants.len() >= 13 && summary["refuted"] == mutants.len(),
+        "{summary}"
+    );
+}
+
+#[test]
 fn broken_rules_are_refuted() {
     for record in prove_folder("broken", "refuted", 1).0 {
         let example = &record["counterexample"];

@@ -53,7 +53,7 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         assert_verdict(record, if named == "V" { "proved" } else { named }, "");
     }
     let totals = ["total", "proved", "refuted"].map(|field| &summary[field]);
-    assert_eq!(totals, [31, 24, 3]);
+    assert_eq!(totals, [32, 25, 3]);
     assert_eq!(summary["reasons"].as_array().unwrap().len(), 2);
 
     let record = |id: &str| records.iter().find(|r| r["id"] == id).unwrap();

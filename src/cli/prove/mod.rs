@@ -25,6 +25,9 @@ use baseline::Baseline;
 use only::{Only, Subject};
 use summary::Summary;
 
+/// A longer list is cut short, unless `--verbose` is given.
+const MOST_TARGETS: usize = 6;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Rule files, or - for standard input [default: the shipped rules]
@@ -244,6 +247,9 @@ fn report(
     } = outcome;
     let targets = match &decision.targets[..] {
         [] => String::new(),
+        [first, rest @ .., last] if rest.len() > MOST_TARGETS && !arguments.verbose => {
+            format!(" on {first}, {last} and {} more", rest.len())
+        }
         targets => format!(" on {}", targets.join(", ")),
     };
     let reason = decision

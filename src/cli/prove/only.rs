@@ -1,6 +1,7 @@
 //! `--only`: which rules or patterns to prove.
 
 use anyhow::{Result, bail};
+use wildmatch::WildMatch;
 
 use crate::tablegen::Class;
 
@@ -82,13 +83,8 @@ fn is_same_file(a: &str, b: &str) -> bool {
     a.file_name().is_some() && (a.ends_with(b) || b.ends_with(a))
 }
 
-/// LLVM's names go on with suffixes such as `_e64`. A `*` at the end stands for anything.
+/// LLVM's names go on with suffixes such as `_e64`.
 fn is_opcode(word: &str, opcode: &str) -> bool {
-    let start = word.strip_suffix('*').unwrap_or(word);
-    opcode
-        .split_at_checked(start.len())
-        .is_some_and(|(head, rest)| {
-            let is_whole = rest.is_empty() || rest.starts_with('_') || start != word;
-            head.eq_ignore_ascii_case(start) && is_whole
-        })
+    let patterns = [word, &format!("{word}_*")].map(WildMatch::new_case_insensitive);
+    patterns.iter().any(|pattern| pattern.matches(opcode))
 }

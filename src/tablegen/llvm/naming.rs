@@ -39,11 +39,8 @@ fn id(tree: &Tree, record: &Record) -> String {
                 .map(|p| p.trim_start_matches(char::is_numeric))
                 .collect()
         }
-        Backend::Amdgpu => {
-            let mut predicates: Vec<&str> = record.items("Predicates").collect();
-            predicates.sort_unstable();
-            text(tree, record) + &spell_out(tree, &predicates.join(" "), 0)
-        }
+        // Its predicates are left out, since releases often rename and split them.
+        Backend::Amdgpu => text(tree, record),
     };
     let result = record.dags("ResultInstrs").unwrap_or_default();
     let dags = result.iter().flat_map(Dag::walk);

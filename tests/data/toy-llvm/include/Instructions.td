@@ -1,6 +1,8 @@
 // The registers and instructions of a small GCN back end, for gfx900 and gfx1100. The layouts and
 // the opcode numbers are those of AMD's manuals.
 
+def true16 : Predicate<"Subtarget->usesHalves()">;
+
 def SIEncodingFamily { int VI = 1; int GFX11 = 10; }
 
 def Ninth : SubtargetFeature<"Gen", "GCNSubtarget::GFX9">;
@@ -106,6 +108,7 @@ defm V_ADD : Binary<0xd134, 0xd525>;
 defm V_SUB : Binary<0xd135, 0xd526>;
 defm V_SHL_REVERSED : Binary<0xd112, 0xd518>;
 defm V_ADD_16 : Binary<0xd126, 0>;
+let Predicates = [true16] in
 defm V_ADD_HALF : Vector<0, 0xd703, (outs V16:$vdst), (ins V16:$src0, V16:$src1)>;
 defm V_BFE : Vector<0xd1c8, 0xd610, (outs V32:$vdst), (ins Source:$src0, Source:$src1, Source:$src2), ["third"]>;
 defm V_LESS : Vector<0xd0c9, 0xd449, (outs Mask:$sdst), (ins Source:$src0, Source:$src1), ["mask"]>;

@@ -27,7 +27,6 @@ def int_amdgcn_udot4 : Intrinsic<[word, word, word, LLVMType<i1>]>;
 
 def wave32 : Predicate<"Subtarget->isWave32()">;
 def wave64 : Predicate<"!Subtarget->isWave32()">;
-def true16 : Predicate<"Subtarget->usesHalves()">;
 def ninth : Predicate<"Subtarget->getGeneration() == AMDGPUSubtarget::GFX9">;
 
 class If<Predicate predicate, dag source, dag result> : Pattern<source, result> {
@@ -81,6 +80,7 @@ def proved_zeroed_half : Pattern<(i32 (zext (add i16:$x, i16:$y))), (V_ADD_16 $x
 def proved_any_half : Pattern<(i32 (anyext i16:$x)), (COPY $x)>;
 def proved_true16 : If<true16, (add i16:$x, (trunc (srl i32:$y, (i32 16)))),
                        (V_ADD_HALF $x, (EXTRACT_SUBREG $y, hi16))>;
+def proved_in_another_mode : Pattern<(add i16:$x, i16:$y), (V_ADD_HALF $x, $y)>;
 def proved_joined_halves : If<true16, (v2i16 (build_vector i16:$x, i16:$y)), (REG_SEQUENCE V32, $x, lo16, $y, hi16)>;
 
 def proved_negated : Pattern<(add i32:$x, negative:$c), (V_SUB $x, negative:$c)>;
