@@ -80,9 +80,11 @@ impl Formula {
                 (inputs.double, inputs.double.write(function(lane)), shift)
             }
         };
-        let modified = match modifiers == Modifiers::default() {
-            true => raw,
-            false => float.write(modifiers.apply(float, float.format.decode(raw), inputs)),
+        let modify = |value: f64| float.write(modifiers.apply(float, value, inputs));
+        let modified = match self {
+            _ if modifiers == Modifiers::default() => raw,
+            Formula::Moved(_) => modify(float.read(raw)),
+            _ => modify(float.format.decode(raw)),
         };
         ((raw >> shift) as u32, (modified >> shift) as u32)
     }
