@@ -57,6 +57,11 @@ impl Isa {
         } else {
             Reading::Loose(Clause::Alu)
         };
+        self.decoded_as(code, reading)
+    }
+
+    /// Without headings and data.
+    pub fn decoded_as(&self, code: &[u8], reading: Reading) -> impl Iterator<Item = Decoded<'_>> {
         let items = self.disassemble_as(code, reading);
         items.filter_map(|item| match item {
             Listed::Code(decoded) => Some(decoded),
@@ -70,11 +75,18 @@ impl Isa {
     }
 
     pub fn listing_of(&self, code: &[u8], is_program: bool) -> Vec<String> {
-        let text = |decoded: Decoded<'_>| match decoded.result {
+        let decoded = self.decoded(code, is_program);
+        decoded.map(|decoded| decoded.text()).collect()
+    }
+}
+
+impl Decoded<'_> {
+    /// The instruction's, or the error in its place.
+    pub fn text(&self) -> String {
+        match self.result {
             Ok(inst) => inst.to_string(),
             Err(error) => format!("<{error}>"),
-        };
-        self.decoded(code, is_program).map(text).collect()
+        }
     }
 }
 

@@ -44,12 +44,13 @@ impl Code {
     pub fn install(
         &self,
         semantics: &Semantics,
+        program: &Program,
         machine: &mut LaneMachine,
         terms: &mut Terms,
     ) -> Result<()> {
         for bits in self.unknown.chunk_by(|a, b| a.0.start == b.0.start) {
             let start = bits[0].0.start;
-            let bundle = semantics.isa().fetch(&self.bytes[start..]);
+            let bundle = program.fetch(semantics.isa(), &self.bytes, start);
             let inst = bundle
                 .map_err(|e| Problem::unsupported(e.to_string()))?
                 .insts[0];

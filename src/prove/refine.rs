@@ -99,8 +99,18 @@ impl<'a> Obligation<'a> {
         }
         let is_set_up = self.load();
         let is_active = self.machine.is_active(&mut self.terms);
-        (self.code).install(self.semantics, &mut self.machine, &mut self.terms)?;
-        let run = self.machine.run(&mut self.terms, &self.code.bytes);
+        (self.code).install(
+            self.semantics,
+            self.program,
+            &mut self.machine,
+            &mut self.terms,
+        )?;
+        let run = match self.program.is_whole() {
+            true => self
+                .machine
+                .run_r600(&mut self.terms, &self.code.bytes, true),
+            false => self.machine.run(&mut self.terms, &self.code.bytes),
+        };
         run.map_err(|stop| Problem::unsupported(stop.to_string()))?;
         let mut result = self.result();
 

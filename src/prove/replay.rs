@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::compile::{Place, Word};
 use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
 use super::refine::Obligation;
-use crate::codec::{Decoded, Inst, Isa, Operand};
+use crate::codec::{Clause, Decoded, Inst, Isa, Operand, Reading};
 use crate::interp;
 use crate::smt::{Answer, Model};
 use crate::state::{Choices, EXEC, Machine, Register, Stop, Vector, Wave};
@@ -58,7 +58,10 @@ impl Obligation<'_> {
         }
         let start = Start {
             wave,
-            memory: self.first_memory(model),
+            memory: Machine {
+                is_program: self.program.is_whole(),
+                ..self.first_memory(model)
+            },
             choices,
             lane,
             code: self.code.settled(|term| model.evaluate(terms, term)),
@@ -131,9 +134,10 @@ impl Obligation<'_> {
         Ok(machine)
     }
 
-    pub fn by_interpreter(&self, start: &Start, length: usize) -> Result<Machine, Stop> {
+    /// Runs so many of the steps.
+    pub fn by_interpreter(&self, start: &Start, steps: usize) -> Result<Machine, Stop> {
         let mut machine = start.machine();
-        let (isa, code) = (self.semantics.isa(), &start.code[..length]);
+        let (isa, code) = (self.semantics.isa(), &self.program.cut(&start.code, steps));
         interp::run(isa, code, &mut machine, &start.choices, u64::MAX)?;
         Ok(machine)
     }
@@ -143,8 +147,8 @@ impl Obligation<'_> {
     }
 
     /// A fault, which may be what is wrong with an access, leaves the wave as it was.
-    fn interpret(&self, start: &Start, length: usize) -> Result<Wave, Stop> {
-        match self.by_interpreter(start, length) {
+    fn interpret(&self, start: &Start, steps: usize) -> Result<Wave, Stop> {
+        match self.by_interpreter(start, steps) {
             Err(Stop::Fault(_)) if self.effects.is_some() => Ok(start.wave.clone()),
             end => Ok(end?.waves.swap_remove(0)),
         }
@@ -165,8 +169,8 @@ impl Obligation<'_> {
         let isa = self.semantics.isa();
         let (source_steps, labels) = self.source_steps(model);
         let mut target_steps = Vec::new();
-        for step in &self.program.steps {
-            let wave = self.interpret(start, step.bytes.end)?;
+        for (count, step) in (1..).zip(&self.program.steps) {
+            let wave = self.interpret(start, count)?;
             let values: Vec<String> = step
                 .outputs
                 .iter()
@@ -175,10 +179,11 @@ impl Obligation<'_> {
             target_steps.extend(listing(
                 isa,
                 &start.code[step.bytes.clone()],
+                step.clause.unwrap_or(Clause::Alu),
                 &values.join(", "),
             ));
         }
-        let end = self.interpret(start, self.program.code.len())?;
+        let end = self.interpret(start, self.program.steps.len())?;
         let named = |input: &Input| {
             let name = labels[&input.id].trim_start_matches('$');
             let name = (input.element).map_or(name.into(), |index| format!("{name}[{index}]"));
@@ -191,10 +196,8 @@ impl Obligation<'_> {
             .program
             .steps
             .iter()
-            .map(|step| &code[step.bytes.clone()]);
-        let insts = bundles
-            .flat_map(|bytes| isa.fetch(bytes))
-            .flat_map(|bundle| bundle.insts);
+            .flat_map(|step| self.program.fetch(isa, code, step.bytes.start));
+        let insts = bundles.flat_map(|bundle| bundle.insts);
         add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
         Ok(Counterexample {
             opcodes,
@@ -368,8 +371,9 @@ impl Obligation<'_> {
 }
 
 /// One line for each instruction of a group. Those that write something show `value`.
-fn listing(isa: &Isa, bytes: &[u8], value: &str) -> Vec<Step> {
-    let line = |(decoded, text): (Decoded, String)| {
+fn listing(isa: &Isa, bytes: &[u8], clause: Clause, value: &str) -> Vec<Step> {
+    let line = |decoded: Decoded| {
+        let text = decoded.text();
         let writes = |inst: Inst| inst.outputs().any(|output| output.operand != Operand::Null);
         let is_shown = decoded.size == bytes.len() || decoded.result.is_ok_and(writes);
         let words: Vec<&str> = text.split_whitespace().collect();
@@ -383,8 +387,7 @@ fn listing(isa: &Isa, bytes: &[u8], value: &str) -> Vec<Step> {
             bytes: hex::encode(&bytes[decoded.offset..][..decoded.size]),
         }
     };
-    isa.disassemble(bytes)
-        .zip(isa.listing(bytes))
+    isa.decoded_as(bytes, Reading::Loose(clause))
         .map(line)
         .collect()
 }

@@ -54,6 +54,7 @@ impl Access {
                 };
                 bits == data.width() && matches!(bits, 32 | 64) && given == wanted * bits
             }
+            Action::MaskedStore => data.width() == 128,
             Action::LoadHalf { .. } => (data.elements(), data.element_width) == (2, 16),
             Action::Buffer(opcode) => {
                 opcode(data).is_some()
@@ -84,6 +85,10 @@ impl Reach<'_> {
                 let bytes =
                     Vec::from_iter((0..bits / 8).map(|at| value.part(self.terms, 8 * at, 8)));
                 self.memories.write(self.terms, &location, &bytes);
+                Vec::new()
+            }
+            Action::MaskedStore => {
+                self.masked_store();
                 Vec::new()
             }
             Action::Update(update) => vec![self.update(bits, update)],
@@ -154,6 +159,18 @@ impl Reach<'_> {
         let location = self.location(0, bits);
         self.memories.write(self.terms, &location, &bytes);
         old
+    }
+
+    fn masked_store(&mut self) {
+        let (location, data) = (self.location(1, 32), self.operands[0]);
+        let mut bytes = self.memories.read(self.terms, &location);
+        for (at, byte) in (0..).step_by(8).zip(&mut bytes) {
+            let [value, mask] = [at, 96 + at].map(|low| data.part(self.terms, low, 8));
+            let kept = self.terms.not(mask);
+            let kept = self.terms.and(*byte, kept);
+            *byte = self.terms.or(kept, value);
+        }
+        self.memories.write(self.terms, &location, &bytes);
     }
 
     fn issue(&mut self, opcode: String) -> Vec<Term> {

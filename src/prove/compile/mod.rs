@@ -6,13 +6,14 @@
 mod gcn;
 mod parts;
 mod r600;
+mod r600_memory;
 mod real;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::codec::{Form, Isa};
+use crate::codec::{Clause, Form, Isa};
 use crate::state::Register;
 use crate::symbolic::Semantics;
 use crate::tablegen::{Id, Instruction, Op, Problem, Result, Rewrite, fits};
@@ -53,6 +54,8 @@ pub struct OpenBit {
 pub struct Step {
     pub bytes: Range<usize>,
     pub outputs: Vec<Place>,
+    /// For an R600 instruction that is not the ALU's.
+    pub clause: Option<Clause>,
 }
 
 #[derive(Clone, Debug)]
@@ -131,6 +134,7 @@ pub fn compile(semantics: &Semantics, rewrite: &Rewrite) -> Result<Program> {
         registers_used: [0; 2],
     };
     compiler.program.result = compiler.result()?;
+    compiler.link()?;
     Ok(compiler.program)
 }
 
@@ -171,7 +175,9 @@ impl<'a> Compiler<'a> {
         let node = &self.rewrite.nodes[id];
         let operands = &node.operands[..];
         Ok(match &node.op {
-            Op::Instruction(Instruction::Encoded(encoding)) => self.encoded(encoding, operands)?,
+            Op::Instruction(Instruction::Encoded(encoding)) => {
+                self.encoded(id, encoding, operands)?
+            }
             Op::Instruction(Instruction::Real(real)) => self.real(id, real)?,
             Op::Instruction(Instruction::Mnemonic(name)) if self.isa.is_r600() => {
                 self.alu(id, self.form(name)?)?
@@ -320,7 +326,11 @@ impl<'a> Compiler<'a> {
         let start = self.program.code.len();
         self.program.code.extend(bytes);
         let bytes = start..self.program.code.len();
-        self.program.steps.push(Step { bytes, outputs });
+        self.program.steps.push(Step {
+            bytes,
+            outputs,
+            clause: None,
+        });
     }
 
     /// The choice between the short and the long encoding is left to the assembler.

@@ -1,9 +1,9 @@
 //! Evergreen and Cayman: each instruction becomes an ALU group of its own.
 
 use super::{Compiler, File, Place, Value, Word};
-use crate::codec::{Form, Inst};
+use crate::codec::{DecodeError, Form, Inst};
 use crate::state::Register;
-use crate::tablegen::llvm::Encoding;
+use crate::tablegen::llvm::{Encoding, Unit};
 use crate::tablegen::{Id, Problem, Result};
 
 /// Source selectors. Those from `ZERO` up to the literal are the inline constants.
@@ -56,7 +56,15 @@ impl Compiler<'_> {
 
     /// An instruction of LLVM's, as its emitter would write it from the record. The record's name
     /// plays no part, so a wrong opcode number or a misplaced field shows.
-    pub(super) fn encoded(&mut self, encoding: &Encoding, operands: &[Id]) -> Result<Value> {
+    pub(super) fn encoded(
+        &mut self,
+        id: Id,
+        encoding: &Encoding,
+        operands: &[Id],
+    ) -> Result<Value> {
+        if matches!(encoding.unit, Unit::Fetch | Unit::Rat) {
+            return self.transfer(id, encoding, operands);
+        }
         let position = |name: &str| encoding.inputs.iter().position(|input| input.name == name);
         let odd = |name: &str| {
             Problem::unsupported(format!(
@@ -109,6 +117,15 @@ impl Compiler<'_> {
             fields.push(field);
         }
 
+        if encoding.unit == Unit::Lds {
+            let bytes = encoding.encode(0, &fields);
+            self.check_group(encoding, &bytes)?;
+            if encoding.has_output {
+                return self.popped(bytes);
+            }
+            self.push(&bytes, Vec::new());
+            return Ok(Value::Words(Vec::new()));
+        }
         let (registers, words) = self.destination(File::Vector, 1)?;
         let own = number(registers[0]);
         let slots = if encoding.fills_every_slot {
@@ -131,19 +148,33 @@ impl Compiler<'_> {
                 .into_iter()
                 .flat_map(|value| u64::from(value).to_le_bytes()),
         );
-        match self.isa.fetch(&bytes) {
-            Ok(group) if group.size == bytes.len() => {}
-            Ok(_) => return Err(odd("last")),
-            Err(error) => {
-                let (record, bytes) = (&encoding.record, hex::encode(&bytes));
-                let processor = &self.isa.target().processor;
-                return Err(Problem::unsupported(format!(
-                    "{record} encodes as {bytes}, which {processor} cannot run: {error}"
-                )));
-            }
-        }
+        self.check_group(encoding, &bytes)?;
         self.push(&bytes, vec![Place::Registers(registers)]);
         Ok(Value::Words(words))
+    }
+
+    fn check_group(&self, encoding: &Encoding, bytes: &[u8]) -> Result<()> {
+        match self.isa.fetch(bytes) {
+            Ok(group) if group.size == bytes.len() => Ok(()),
+            Ok(_) => Err(Problem::unsupported(format!(
+                "the operand `last` of {} is not modelled",
+                encoding.record
+            ))),
+            Err(error) => Err(self.unrunnable(encoding, bytes, &error)),
+        }
+    }
+
+    pub(super) fn unrunnable(
+        &self,
+        encoding: &Encoding,
+        bytes: &[u8],
+        error: &DecodeError<'_>,
+    ) -> Problem {
+        let (record, bytes) = (&encoding.record, hex::encode(bytes));
+        let processor = &self.isa.target().processor;
+        Problem::unsupported(format!(
+            "{record} encodes as {bytes}, which {processor} cannot run: {error}"
+        ))
     }
 
     fn source(&mut self, word: Word) -> Result<u64> {
@@ -152,7 +183,7 @@ impl Compiler<'_> {
 }
 
 /// Four times the index, plus the channel.
-fn number(register: Register) -> u32 {
+pub(super) fn number(register: Register) -> u32 {
     match register {
         Register::Vector(number) => number.into(),
         _ => unreachable!("R600 has only vector registers"),

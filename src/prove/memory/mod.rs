@@ -2,6 +2,7 @@
 //! afterwards, and no fault of the machine's own.
 
 mod pairing;
+mod r600;
 mod replay;
 mod source;
 

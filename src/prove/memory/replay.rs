@@ -37,7 +37,7 @@ impl Obligation<'_> {
             Err(other) => Err(Err(other)),
         };
         let by_spec = judge(self.by_spec(start));
-        let found = judge(self.by_interpreter(start, start.code.len()));
+        let found = judge(self.by_interpreter(start, self.program.steps.len()));
         let unknown = |why: &dyn std::fmt::Display| {
             Decision::new(Verdict::Unknown, format!("the counterexample {why}"))
         };

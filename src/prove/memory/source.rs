@@ -29,7 +29,7 @@ pub struct SourceMemory<'a, 'm> {
     memory: Memory,
     /// The access is one that LLVM can leave to be selected, to memory that the program owns.
     is_valid: Term,
-    assumptions: Vec<&'static str>,
+    pub(super) assumptions: Vec<&'static str>,
     problem: Option<Problem>,
 }
 
@@ -84,7 +84,7 @@ impl<'a, 'm> SourceMemory<'a, 'm> {
         self.semantics.isa().target().descends_from(generation)
     }
 
-    fn require(&mut self, terms: &mut Terms, condition: Term) {
+    pub(super) fn require(&mut self, terms: &mut Terms, condition: Term) {
         self.is_valid = terms.and(self.is_valid, condition);
     }
 
@@ -94,7 +94,7 @@ impl<'a, 'm> SourceMemory<'a, 'm> {
     }
 
     /// The access ends at or before `end`, which is as wide as `start`.
-    fn require_below(&mut self, terms: &mut Terms, start: Term, size: u32, end: Term) {
+    pub(super) fn require_below(&mut self, terms: &mut Terms, start: Term, size: u32, end: Term) {
         let last = terms.add(start, Term::constant((size - 1).into(), start.width()));
         for byte in [start, last] {
             let is_below = terms.ult(byte, end);
@@ -106,7 +106,13 @@ impl<'a, 'm> SourceMemory<'a, 'm> {
         let &Location { pointer, size, .. } = location;
         self.assumptions
             .push("the access is in bounds, and aligned to its size or to a dword");
-        let alignment = location.alignment.max(size.min(4));
+        let alignment = match location.space {
+            AddressSpace::Bound {
+                is_by_words: true, ..
+            }
+            | AddressSpace::ConstantBuffer => 1,
+            _ => location.alignment.max(size.min(4)),
+        };
         let low_bits = terms.and(
             pointer,
             Term::constant((alignment - 1).into(), pointer.width()),
@@ -116,6 +122,22 @@ impl<'a, 'm> SourceMemory<'a, 'm> {
             AddressSpace::Global => {
                 self.require_below(terms, pointer, size, Term::constant(GLOBAL_END, 64));
                 (Space::Global, pointer)
+            }
+            AddressSpace::Bound {
+                window,
+                is_by_words,
+            } => {
+                let (window, unit_bits) = (
+                    Term::constant(window.into(), 64),
+                    2 * u32::from(is_by_words),
+                );
+                (
+                    Space::Global,
+                    self.in_window(terms, window, unit_bits, location),
+                )
+            }
+            AddressSpace::ConstantBuffer => {
+                (Space::Global, self.in_constant_buffer(terms, location))
             }
             AddressSpace::Local => (Space::Lds, self.local(terms, pointer, size)),
             AddressSpace::FlatLocal => {

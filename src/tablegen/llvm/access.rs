@@ -1,5 +1,6 @@
 //! A node that reaches memory, with what its fragments ask of its size, its space and its alignment.
 
+use super::Backend;
 use super::import::{Importer, not_modelled, profile_constraints};
 use super::records::{Kind, Record};
 use crate::tablegen::builder::Front;
@@ -57,8 +58,12 @@ impl Importer<'_> {
         let fragments = (dag.fragments.iter()).map(|name| records.expect(name, Kind::Fragment));
         let fragments = fragments.collect::<Result<Vec<&Record>>>()?;
         let mut access = described(node, &fragments)?;
-        let spaces = spaces(&access, &fragments)?;
-        access.space = spaces[self.picks.next(spaces.len())];
+        if self.tree.backend == Backend::R600 {
+            access = self.r600_access(access, &fragments)?;
+        } else {
+            let spaces = spaces(&access, &fragments)?;
+            access.space = spaces[self.picks.next(spaces.len())];
+        }
 
         let scratch_base = (access.space.is_scratch())
             .then(|| self.own_expression(&format!("(i64 (zext i48:${SCRATCH_BASE}))")))
@@ -111,6 +116,7 @@ impl Importer<'_> {
     /// What LLVM copies to M0 before it selects the node: no limit for LDS, and for GDS its size.
     fn supply_m0(&mut self, space: AddressSpace) -> Result<Option<Id>> {
         let value = match space {
+            _ if self.tree.backend == Backend::R600 => return Ok(None),
             AddressSpace::Local => "(i32 -1)",
             AddressSpace::Region => "(i32 (zext i16:$gds_size))",
             _ => return Ok(None),

@@ -20,10 +20,20 @@ pub struct Encoding {
     pub record: String,
     /// The inputs, in the order of the node's operands. Those with defaults are included.
     pub inputs: Vec<Operand>,
+    pub unit: Unit,
+    pub has_output: bool,
     /// LLVM issues it in all four vector slots, and keeps one result.
     pub fills_every_slot: bool,
     /// Its operands are the inputs and then the output.
     layout: Layout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Alu,
+    Lds,
+    Fetch,
+    Rat,
 }
 
 #[derive(Clone, Debug)]
@@ -95,10 +105,23 @@ impl Layout {
 }
 
 impl Encoding {
-    pub(super) fn new(record: &Record, output: &str, inputs: Vec<Operand>) -> Result<Encoding> {
+    pub(super) fn new(
+        record: &Record,
+        unit: Unit,
+        output: Option<&str>,
+        inputs: Vec<Operand>,
+    ) -> Result<Encoding> {
         let names = inputs.iter().map(|input| input.name.as_str());
-        let layout = Layout::new(record, &Vec::from_iter(names.chain([output])), 64)?;
-        if !record.has("HasNativeOperands") {
+        let layout = Layout::new(record, &Vec::from_iter(names.chain(output)), 64)?;
+        let has_channels = matches!(unit, Unit::Alu | Unit::Lds);
+        if record.has("HasNativeOperands") && !has_channels {
+            let message = format!(
+                "{} has HasNativeOperands, and no room for channels",
+                record.name
+            );
+            return Err(Problem::unsupported(message));
+        }
+        if !record.has("HasNativeOperands") && has_channels {
             return Err(Problem::unsupported(format!(
                 "{} lacks HasNativeOperands, so the emitter drops its registers' channels",
                 record.name
@@ -107,13 +130,19 @@ impl Encoding {
         Ok(Encoding {
             record: record.name.clone(),
             inputs,
+            unit,
+            has_output: output.is_some(),
             fills_every_slot: record.has("isVector"),
             layout,
         })
     }
 
+    pub fn places_of(&self, input: usize) -> impl Iterator<Item = (usize, u32)> {
+        self.layout.places_of(input)
+    }
+
     pub fn has_bits_of(&self, input: usize) -> bool {
-        self.layout.places_of(input).next().is_some()
+        self.places_of(input).next().is_some()
     }
 
     pub fn encode(&self, output: u64, inputs: &[u64]) -> Vec<u8> {

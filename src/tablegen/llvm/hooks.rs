@@ -160,6 +160,9 @@ impl Importer<'_> {
             let message = format!("the model of {function} gives too few operands");
             return Err(Problem::unsupported(message));
         }
+        if let (Some(name), []) = (&dag.name, &dag.operands[..]) {
+            self.compound.insert(name.clone(), given.clone());
+        }
         for ((value, name), declared) in given.into_iter().zip(&key.1).zip(&dag.operands) {
             let Some(name) = name else { continue };
             self.name_inputs(value, name);

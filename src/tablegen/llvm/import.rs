@@ -41,6 +41,8 @@ pub struct Importer<'a> {
     pub conditions: Vec<Expression>,
     pub facts: Vec<(Id, Expression)>,
     pub pseudos: Vec<(Id, Arc<Pseudo>)>,
+    /// The operands that a matcher gives under its one name.
+    pub compound: FxHashMap<String, Vec<Id>>,
     /// Where the wave's scratch is, if the pattern reaches it.
     pub scratch_base: Option<Id>,
 }
@@ -74,6 +76,7 @@ impl<'a> Importer<'a> {
             conditions: Vec::new(),
             facts: Vec::new(),
             pseudos: Vec::new(),
+            compound: FxHashMap::default(),
             scratch_base: None,
         }
     }

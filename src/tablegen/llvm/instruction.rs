@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Backend;
-use super::encoding::{Encoding, Operand};
+use super::encoding::{Encoding, Operand, Unit};
 use super::import::{Importer, not_modelled};
+use super::r600::memory_unit;
 use super::records::{Kind, Record, Records};
 use crate::tablegen::builder::{Builder, Front, MachineFront};
 use crate::tablegen::dag::{Dag, Head};
@@ -56,7 +57,7 @@ pub fn own_pattern(records: &Records, instruction: &Record) -> Result<(Dag, Dag)
 }
 
 pub struct ResultSide<'a, 'b> {
-    importer: &'a mut Importer<'b>,
+    pub(super) importer: &'a mut Importer<'b>,
     records: &'b Records,
     /// A model's instructions must be real ones, and it may compute with constants.
     is_in_model: bool,
@@ -231,6 +232,9 @@ impl<'a, 'b> ResultSide<'a, 'b> {
     fn instruction(&mut self, record: &Record, dag: &Dag) -> Result<Id> {
         let mut given = dag.operands.as_slice();
         let is_gcn = self.importer.tree.backend == Backend::Amdgpu;
+        if let Some(unit) = memory_unit(record).filter(|_| !is_gcn) {
+            return self.memory_instruction(record, unit, dag);
+        }
         let has_reals = self.records.reals_of(record).next().is_some();
         let is_plain_buffer =
             record.text("PseudoInstr").starts_with("buffer_") && record.has("usesCustomInserter");
@@ -293,7 +297,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
     }
 
     /// As in TableGen, an operand with a default can be given only if all after it have one too.
-    fn inputs(&mut self, record: &Record, given: &[Dag]) -> Result<Vec<(Operand, Id)>> {
+    pub(super) fn inputs(&mut self, record: &Record, given: &[Dag]) -> Result<Vec<(Operand, Id)>> {
         let declared = record.dag("InOperandList")?.operands;
         let records = declared.iter().map(|input| self.operand_record(input));
         let records = records.collect::<Result<Vec<&Record>>>()?;
@@ -331,7 +335,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         }
     }
 
-    fn operand_record(&self, declared: &Dag) -> Result<&'b Record> {
+    pub(super) fn operand_record(&self, declared: &Dag) -> Result<&'b Record> {
         let record = self.records.get(declared.word());
         let is_gcn = self.importer.tree.backend == Backend::Amdgpu;
         let is_plain = |record: &&Record| {
@@ -380,5 +384,5 @@ fn r600_encoding(record: &Record, outputs: &[Dag], inputs: Vec<Operand>) -> Resu
         let message = format!("{} does not have exactly one output", record.name);
         return Err(Problem::unsupported(message));
     };
-    Encoding::new(record, output.name.as_deref().unwrap_or_default(), inputs)
+    Encoding::new(record, Unit::Alu, output.name.as_deref(), inputs)
 }

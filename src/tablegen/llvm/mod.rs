@@ -12,6 +12,7 @@ mod models;
 mod naming;
 mod pattern;
 mod pseudo;
+mod r600;
 mod records;
 mod subtarget;
 mod tool;
@@ -34,7 +35,7 @@ use pseudo::Pseudo;
 use records::{Kind, Record, Records};
 use translate::Refusal;
 
-pub use encoding::Encoding;
+pub use encoding::{Encoding, Unit};
 pub use pattern::Pattern;
 pub use pseudo::{Holds, Port, Real};
 pub use subtarget::Subtarget;

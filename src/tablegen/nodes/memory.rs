@@ -36,6 +36,8 @@ pub enum Action {
     Store,
     /// Of a pointer and data, from whose words and the old value it gives the new one.
     Update(fn(&mut Terms, Term, &[Term]) -> Term),
+    /// Of four words and a pointer. The last word is a mask to clear, and the first is ORed in.
+    MaskedStore,
     /// Of a pointer and a pair, one half of which it replaces.
     LoadHalf {
         is_high: bool,
@@ -63,6 +65,13 @@ pub enum AddressSpace {
     /// A flat pointer to local memory. One to global memory is a global pointer.
     FlatLocal,
     FlatPrivate,
+    /// A buffer of R600's, by where it starts.
+    Bound {
+        window: u64,
+        is_by_words: bool,
+    },
+    /// One of R600's, whose pointers count 16 bytes.
+    ConstantBuffer,
 }
 
 pub struct Location {
@@ -97,14 +106,15 @@ impl AddressSpace {
     pub fn pointer_bits(self) -> u32 {
         match self {
             AddressSpace::Local | AddressSpace::Region | AddressSpace::Private => 32,
+            AddressSpace::Bound { .. } | AddressSpace::ConstantBuffer => 32,
             AddressSpace::Global | AddressSpace::FlatLocal | AddressSpace::FlatPrivate => 64,
         }
     }
 
-    /// Whether an access has one more operand, the last: where the wave's scratch is, or how much
-    /// GDS the function has.
+    /// Whether an access has one more operand, the last: where the wave's scratch is, how much GDS
+    /// the function has, or which constant buffer it is.
     pub fn has_setting(self) -> bool {
-        self.is_scratch() || self == AddressSpace::Region
+        self.is_scratch() || matches!(self, AddressSpace::Region | AddressSpace::ConstantBuffer)
     }
 
     pub fn is_scratch(self) -> bool {
@@ -155,6 +165,8 @@ const NODES: &[MemoryNode] = &[
     node("atomic_load", "ISD::ATOMIC_LOAD", Load),
     node("store", "ISD::STORE", Store),
     node("atomic_store", "ISD::ATOMIC_STORE", Store),
+    node("AMDGPUstore_mskor", "AMDGPUISD::STORE_MSKOR", Action::MaskedStore),
+    node("CONST_ADDRESS", "AMDGPUISD::CONST_ADDRESS", Load),
 
     node("load_d16_lo", "AMDGPUISD::LOAD_D16_LO", half(false, 16, Extension::Zero)),
     node("load_d16_lo_u8", "AMDGPUISD::LOAD_D16_LO_U8", half(false, 8, Extension::Zero)),
