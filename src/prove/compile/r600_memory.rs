@@ -58,7 +58,16 @@ impl Compiler<'_> {
         let result = match (encoding.has_output, is_fetch) {
             (false, _) => Vec::new(),
             (true, false) => tied.into_iter().next().unwrap_or_default(),
-            (true, true) => self.channels(self.rewrite.width(id).div_ceil(32) as usize)?,
+            (true, true) => {
+                // An instruction's type is known only where it is the whole result.
+                let is_root = id == self.rewrite.result;
+                let bits = if is_root {
+                    self.rewrite.width(self.rewrite.source)
+                } else {
+                    128
+                };
+                self.channels(bits.div_ceil(32) as usize)?
+            }
         };
         let output = result.first().map_or(0, |first| number(*first) / 4);
         let mut bytes = encoding.encode(output.into(), &fields);

@@ -84,7 +84,14 @@ impl Importer<'_> {
         self.builder.push(Op::Access(access), operands, dag);
         self.builder.constraints.add(id, constraints);
         if node.is_store() {
-            self.builder.restrict(id, vec![ValueType::I1]);
+            // It has no value, so any one legal type will do.
+            let is_r600 = self.tree.backend == Backend::R600;
+            let of = if is_r600 {
+                ValueType::I32
+            } else {
+                ValueType::I1
+            };
+            self.builder.restrict(id, vec![of]);
         }
         match (node.action, policy) {
             (Action::Buffer(_), Some(policy)) if node.name.contains("atomic") => {

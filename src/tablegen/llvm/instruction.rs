@@ -15,7 +15,7 @@ use crate::tablegen::nodes::Definition;
 use crate::tablegen::value_type::ValueType;
 
 /// Fields that make an R600 instruction more than its `Inst` bits.
-const UNMODELLED_FIELDS: [&str; 6] = [
+pub(super) const UNMODELLED_FIELDS: [&str; 6] = [
     "hasPostISelHook",
     "Constraints",
     "PostEncoderMethod",

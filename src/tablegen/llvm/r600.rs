@@ -5,13 +5,16 @@
 
 use super::encoding::{Encoding, Operand, Unit};
 use super::import::{Importer, not_modelled};
-use super::instruction::ResultSide;
-use super::records::Record;
+use super::instruction::{ResultSide, UNMODELLED_FIELDS};
+use super::records::{Kind, Record};
 use crate::state::r600::{ARGUMENTS, GLOBAL, TEXT};
 use crate::tablegen::builder::Front;
 use crate::tablegen::dag::Dag;
 use crate::tablegen::graph::{Id, Instruction, Op, Problem, Result};
 use crate::tablegen::nodes::memory::{Access, AddressSpace, Extension};
+
+/// The classes whose first register is in the channel X, which is all that these instructions can name.
+const FROM_X: [&str; 3] = ["R600_TReg32_X", "R600_Reg64", "R600_Reg128"];
 
 const fn by_bytes(window: u64) -> AddressSpace {
     AddressSpace::Bound {
@@ -28,7 +31,7 @@ impl Importer<'_> {
         for fragment in fragments {
             match Vec::from_iter(fragment.items("AddressSpaces"))[..] {
                 [] => {}
-                ["1"] => space = Some(by_bytes(GLOBAL)),
+                ["1"] | ["1", "4", "6"] => space = Some(by_bytes(GLOBAL)),
                 ["3"] => space = Some(AddressSpace::Local),
                 ["5"] => {
                     let why = "private memory is registers, which LLVM indexes after it has allocated them";
@@ -93,6 +96,7 @@ impl ResultSide<'_, '_> {
         unit: Unit,
         dag: &Dag,
     ) -> Result<Id> {
+        self.check_record(record, unit)?;
         let (operands, inputs) = match unit {
             Unit::Fetch => self.fetch_inputs(record, dag)?,
             _ => self.inputs(record, &dag.operands)?,
@@ -122,6 +126,30 @@ impl ResultSide<'_, '_> {
             self.importer.restrict_to_operand(id, class);
         }
         self.builder().bind(id, dag)
+    }
+
+    /// Every operand gets a register of its own, so a constraint that ties two changes nothing.
+    fn check_record(&self, record: &Record, unit: Unit) -> Result<()> {
+        let mut fields = UNMODELLED_FIELDS.into_iter().chain(["isPseudo"]);
+        if let Some(field) = fields.find(|field| *field != "Constraints" && record.has(field)) {
+            return Err(not_modelled(
+                "the field",
+                &format!("{}.{field}", record.name),
+            ));
+        }
+        let operands = [record.dag("InOperandList")?, record.dag("OutOperandList")?];
+        let records = &self.importer.tree.records;
+        let mut classes = operands
+            .iter()
+            .flat_map(|list| &list.operands)
+            .map(Dag::word);
+        let has_any_channel = |name: &&str| {
+            records.get_kind(name, Kind::RegisterClass).is_some() && !FROM_X.contains(name)
+        };
+        match classes.find(has_any_channel).filter(|_| unit != Unit::Lds) {
+            Some(class) => Err(not_modelled("a fetch or a write with the class", class)),
+            None => Ok(()),
+        }
     }
 
     /// A matcher gives the register and the offset, under one name. The buffer's number follows.

@@ -46,7 +46,7 @@ const KINDS: [(&str, Kind, &[&str]); 20] = [
     ("Instruction", Kind::Instruction, &[
         "Pattern", "Predicates", "OutOperandList", "InOperandList", "Inst", "isPseudo", "isVector",
         "usesCustomInserter", "hasPostISelHook", "Constraints", "PostEncoderMethod",
-        "EncodingInfos", "Uses", "Defs", "HasNativeOperands", "PseudoInstr", "Subtarget", "Size", "VOP3P",
+        "EncodingInfos", "Uses", "Defs", "HasNativeOperands", "VTXInst", "LDS_1A", "LDS_1A1D", "LDS_1A2D", "rat_inst", "PseudoInstr", "Subtarget", "Size", "VOP3P",
     ]),
     ("PatFrags", Kind::Fragment, &[]),
     ("SDNode", Kind::Node, &["Opcode", "TypeProfile", "Properties"]),
