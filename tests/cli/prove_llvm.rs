@@ -66,6 +66,22 @@ pub fn assert_verdict(record: &Value, verdict: &str, reason: &str) {
 }
 
 #[test]
+fn each_memory_pattern_gets_the_verdict_in_its_name() {
+    const MEMORY: &str = "lib/Target/AMDGPU/R600Memory.td";
+    let (sandbox, source) = (toy_tree(&[]), toy_file(MEMORY));
+    sandbox.write(&format!("my tree/{PATTERNS}"), toy_file(PATTERNS) + &source);
+    sandbox.write("memory.models", toy_file("r600-memory.models"));
+    let flags = ["--json", "--only", "memory", "--models", "memory.models"];
+    let mut records = prove(&sandbox, &flags).exits(1).records();
+    records.retain(|record| source.contains(&format!("def {} ", record["id"].as_str().unwrap())));
+    assert_eq!(records.len(), source.matches(": Pattern<").count());
+    for record in &records {
+        let (verdict, _) = record["id"].as_str().unwrap().split_once('_').unwrap();
+        assert_verdict(record, verdict, "");
+    }
+}
+
+#[test]
 fn each_pattern_gets_the_verdict_in_its_name() {
     let (records, source) = (records_after(&[]), toy_file(PATTERNS));
     let mut named = 0;

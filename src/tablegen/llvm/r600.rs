@@ -112,9 +112,7 @@ impl ResultSide<'_, '_> {
                 .builder
                 .notes
                 .push("the old value goes to a return buffer that nothing else uses".into()),
-            Unit::Rat if record.has("usesCustomInserter") => {
-                self.importer.trust("RAT_WRITE_CACHELESS")?
-            }
+            Unit::Rat if record.has("usesCustomInserter") => self.on_evergreen_only(dag)?,
             _ => {}
         }
         let output = outputs.first().and_then(|output| output.name.as_deref());
@@ -126,6 +124,18 @@ impl ResultSide<'_, '_> {
             self.importer.restrict_to_operand(id, class);
         }
         self.builder().bind(id, dag)
+    }
+
+    /// Its model says where LLVM selects it, which is fewer processors than its predicates allow.
+    fn on_evergreen_only(&mut self, dag: &Dag) -> Result<()> {
+        let model = self
+            .importer
+            .tree
+            .named_hook("inserter", "RAT_WRITE_CACHELESS")?;
+        let names = Default::default();
+        self.importer
+            .in_model(&model, names, dag, |_, _| Ok(0))
+            .map(drop)
     }
 
     /// Every operand gets a register of its own, so a constraint that ties two changes nothing.
