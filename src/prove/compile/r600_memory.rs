@@ -18,11 +18,7 @@ impl Compiler<'_> {
     /// The value that an LDS instruction has put in the queue, as a step with that instruction.
     pub(super) fn popped(&mut self, mut bytes: Vec<u8>) -> Result<Value> {
         let (registers, words) = self.destination(File::Vector, 1)?;
-        let pop = self.plain(
-            "MOV",
-            &[("out0", number(registers[0])), ("in0", QUEUE_A_POP)],
-        )?;
-        bytes.extend(pop.standalone([0; 4]));
+        bytes.extend(self.moved(registers[0], QUEUE_A_POP)?);
         self.push(&bytes, vec![Place::Registers(registers)]);
         Ok(Value::Words(words))
     }
@@ -130,9 +126,20 @@ impl Compiler<'_> {
         }
         let registers = self.channels(words.len())?;
         for (&register, word) in registers.iter().zip(words) {
-            self.fill(register, word)?;
+            match word {
+                Word::In(from) => {
+                    let copy = self.moved(register, number(from))?;
+                    self.push(&copy, vec![Place::Registers(vec![register])]);
+                }
+                _ => self.fill(register, word)?,
+            }
         }
         Ok(registers)
+    }
+
+    fn moved(&self, to: Register, source: u32) -> Result<Vec<u8>> {
+        let inst = self.plain("MOV", &[("out0", number(to)), ("in0", source)])?;
+        Ok(inst.standalone([0; 4]))
     }
 
     fn plain(&self, mnemonic: &str, fields: &[(&str, u32)]) -> Result<Inst<'_>> {
