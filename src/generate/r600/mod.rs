@@ -56,6 +56,13 @@ mod tests {
     use crate::spec::Spec;
     use crate::symbolic::{Evaluator, Semantics};
 
+    /// Only the cache has atomics, and no manual says what a kill does to the active mask.
+    fn is_modelled(form: &&Form) -> bool {
+        let id = &form.opcode.id;
+        let is_uncached_atomic = id.ends_with("CACHELESS") && !form.name.contains("store");
+        !(is_uncached_atomic || id.starts_with("KILL") && form.name == "op2_exec")
+    }
+
     /// The engines would also agree on a program that faults, and that would test nothing.
     #[test]
     fn every_case_runs_to_its_end() {
@@ -66,11 +73,7 @@ mod tests {
             let semantics = Semantics::new(&isa).unwrap();
             let forms = Vec::from_iter(isa.forms().filter(|form| semantics.meaning(form).is_ok()));
             let dice = &mut fastrand::Rng::with_seed(1);
-            // Only the cache has atomics.
-            let is_legal = |form: &&Form| {
-                !form.opcode.id.ends_with("CACHELESS") || form.name.contains("store")
-            };
-            for form in forms.iter().copied().filter(is_legal) {
+            for form in forms.iter().copied().filter(is_modelled) {
                 let cases = [case(&isa, &[form], dice), mixed_case(&isa, &[form], dice)];
                 for case in cases {
                     let ending = case.ok_or("no case".to_owned()).and_then(|case| {

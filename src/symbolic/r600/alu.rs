@@ -301,6 +301,9 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
                 state("predicate"),
             );
         }
+        if member.inst.value("exec_update").is_some() && !assigns(member.meaning, "predicate") {
+            return Err(unmodelled("a kill that changes the active mask"));
+        }
         self.update_active(flow, clause, &member.inst, lanes)
     }
 
