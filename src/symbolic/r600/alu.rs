@@ -139,7 +139,7 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
             };
             lane.is_active = self.terms.and(lane.is_active, is_selected);
             let assigned = self.evaluate(&issue, Some(lane), |step, place, width| {
-                let value = match place {
+                Ok(match place {
                     Place::Operand(index) => {
                         let source = index
                             .checked_sub(output.iter().len())
@@ -162,8 +162,7 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
                         _ => return Err(unmodelled(format!("`{name}` in an ALU group"))),
                     },
                     _ => return Err(unmodelled("that state in an ALU group")),
-                };
-                Ok(step.terms.resize(value, width))
+                })
             })?;
             let destination = match output.map(|output| output.operand) {
                 Some(Operand::Vector(entry)) => {

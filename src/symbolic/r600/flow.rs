@@ -229,6 +229,7 @@ impl Flow {
                 Place::Halt => next.halts = step.known(value, "an end")? != 0,
                 Place::State(name) => {
                     if let Some(register) = self.register(name) {
+                        let value = step.terms.resize(value, register.width());
                         *register = step.kept(value);
                     }
                 }

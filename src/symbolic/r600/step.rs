@@ -183,7 +183,10 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
                 (_, Place::Lane, Some(lane)) => lane.number,
                 _ => resolve(self, place, *width)?,
             };
-            self.evaluation.values.push(value);
+            // An edited spec may declare any width.
+            self.evaluation
+                .values
+                .push(self.terms.resize(value, *width));
         }
         let inputs = &mut *self.inputs;
         self.evaluation

@@ -74,8 +74,7 @@ impl<'s, I: Inputs> Step<'s, '_, I> {
                 }
                 let register = step.register(flow, inst, name, burst_step)?.unwrap_or(0);
                 let words = [0, 1, 2, 3].map(|channel| step.read(register, channel, lane));
-                let whole = step.join(words);
-                Ok(step.terms.resize(whole, width))
+                Ok(step.join(words))
             }
             Place::State(name) if name == "burst_step" => {
                 Ok(Term::constant(burst_step.into(), width))
@@ -126,6 +125,7 @@ impl<'s, I: Inputs> Step<'s, '_, I> {
         };
         let kept = assigned.state("kept_channels").unwrap_or(Term::FALSE);
         let kept = self.known(kept, "a choice of channels")?;
+        let value = self.terms.resize(value, 128);
         for channel in (0..4).filter(|channel| kept >> channel & 1 == 0) {
             let word = self.terms.extract(value, 32 * channel + 31, 32 * channel);
             self.write(register, channel, lane, word);
