@@ -288,6 +288,15 @@ impl<'a> Obligation<'a> {
     }
 
     fn unless_vacuous(&mut self) -> Decision {
+        // A proof for uniform values would say nothing of it.
+        let guards = [true, false].map(|is_divergent| self.applies_if_divergent(is_divergent));
+        if matches!(guards, [holds, Term::FALSE] if holds != Term::FALSE)
+            && self.has_only_scalar_inputs()
+        {
+            let reason =
+                "it gives a divergent value to scalar instructions, which LLVM must then replace";
+            return Decision::new(Verdict::Unsupported, reason);
+        }
         let matters = self.meaning.values[self.rewrite.source].matters(&mut self.terms);
         let applies = if self.effects.is_some() {
             self.context
@@ -321,6 +330,16 @@ impl<'a> Obligation<'a> {
         let fact = self.meaning.values[id].bits(&mut self.terms);
         let settle = |_: &mut _, term, _| (term == fact).then_some(Term::bool(is_divergent));
         self.terms.replace(self.applies, settle)
+    }
+
+    fn has_only_scalar_inputs(&self) -> bool {
+        let loads = self.program.loads.iter();
+        let mut inputs = loads
+            .filter(|(_, word)| matches!(word, Word::Source(..)))
+            .peekable();
+        inputs.peek().is_some()
+            && inputs.all(|(register, _)| matches!(register, Register::Scalar(_)))
+            && self.program.mask_loads.is_empty()
     }
 
     fn assumptions(&mut self, matters: Term) -> Vec<String> {

@@ -53,8 +53,8 @@ fn each_pattern_gets_the_verdict_in_its_name() {
         assert_verdict(record, if named == "V" { "proved" } else { named }, "");
     }
     let totals = ["total", "proved", "refuted"].map(|field| &summary[field]);
-    assert_eq!(totals, [32, 25, 3]);
-    assert_eq!(summary["reasons"].as_array().unwrap().len(), 2);
+    assert_eq!(totals, [33, 25, 3]);
+    assert_eq!(summary["reasons"].as_array().unwrap().len(), 3);
 
     let record = |id: &str| records.iter().find(|r| r["id"] == id).unwrap();
     let targets = |id| record(id)["targets"].as_array().unwrap().len();

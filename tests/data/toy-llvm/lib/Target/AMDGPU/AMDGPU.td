@@ -94,6 +94,7 @@ def refuted_wide_element : Pattern<(extractelt v8i32:$v, 7), (EXTRACT_SUBREG $v,
 def vacuous_never : Pattern<(Guarded<add, [{ (void)N; return false; }]> i32:$x, i32:$y), (V_SUB $x, $y)>;
 def vacuous_unencoded : If<ninth, (add i16:$x, i16:$y), (V_ADD_HALF $x, $y)>;
 
+def unsupported_divergent_scalar : Pattern<(Divergent<and> i32:$x, i32:$y), (S_AND $x, $y)>;
 def unsupported_mask_size : Pattern<(and i1:$x, i1:$y), (S_AND $x, $y)>;
 def unsupported_unset_scc : Pattern<(select i1:$c, i32:$x, i32:$y), (S_CHOOSE $x, $y)>;
 
