@@ -185,11 +185,17 @@ impl Prover<'_> {
     ) {
         let subtargets = &self.targets.tree.subtargets;
         for variant in variants {
+            // After an `unknown` only a refutation can change the verdict, and most of those are
+            // found at little cost.
+            let mut solver = self.solver.clone();
+            if decisions.iter().any(|d| d.verdict == Verdict::Unknown) {
+                solver.budget = solver.budget.small();
+            }
             let mut missing = None;
             let found = modes
                 .iter()
                 .find_map(|&at| match variant.on(&subtargets[at]) {
-                    Ok(rewrite) => Some(self.decide_rewrite(at, id, &rewrite)),
+                    Ok(rewrite) => Some(self.decide_rewrite(at, id, &rewrite, &solver)),
                     Err(Absence::Unsupported(problem)) => Some(problem.into()),
                     Err(Absence::Elsewhere) => None,
                     Err(Absence::NoEncoding(pseudo)) => {
@@ -210,10 +216,16 @@ impl Prover<'_> {
         }
     }
 
-    fn decide_rewrite(&self, subtarget: usize, id: &str, rewrite: &Rewrite) -> Decision {
+    fn decide_rewrite(
+        &self,
+        subtarget: usize,
+        id: &str,
+        rewrite: &Rewrite,
+        solver: &Solver,
+    ) -> Decision {
         let semantics = self.machines[subtarget].expect("every chosen target was loaded");
         match compile(semantics, rewrite) {
-            Ok(program) => refine::decide(id, semantics, rewrite, &program, self.solver),
+            Ok(program) => refine::decide(id, semantics, rewrite, &program, solver),
             Err(problem) => problem.into(),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 use fastrand::Rng;
@@ -15,21 +15,22 @@ use crate::term::{Template, Term, Terms, mask};
 
 const SAMPLES: usize = 200;
 
-#[derive(Default)]
+/// Its copies share all but the budget.
+#[derive(Clone, Default)]
 pub struct Solver {
     pub budget: Budget,
-    pub cache: Cache,
+    pub cache: Arc<Cache>,
     /// Where to write each proof's query as SMT-LIB.
     scripts: Option<PathBuf>,
-    failed_write: OnceLock<String>,
-    z3_calls: AtomicUsize,
+    failed_write: Arc<OnceLock<String>>,
+    z3_calls: Arc<AtomicUsize>,
 }
 
 impl Solver {
     pub fn new(budget: Budget, cache: Cache, scripts: Option<PathBuf>) -> Solver {
         Solver {
             budget,
-            cache,
+            cache: Arc::new(cache),
             scripts,
             ..Solver::default()
         }
