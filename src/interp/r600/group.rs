@@ -134,7 +134,7 @@ impl Kind {
             "SET_CF_IDX0" => Kind::SetIndex(0),
             "SET_CF_IDX1" => Kind::SetIndex(1),
             // On Cayman it writes no GPR, and that field says what it does write.
-            "MOVA_INT" if is_cayman => match field(inst, "d") {
+            "MOVA_INT" if is_cayman => match field(inst, "out0") {
                 0 => Kind::SetAddress,
                 target @ (2 | 3) => Kind::SetIndex(target as usize - 2),
                 _ => return None,

@@ -3,9 +3,9 @@ use crate::spec::Spec;
 use crate::state::{Choices, EXEC, Machine, Stop, Wave};
 
 /// Eight lanes are active, and each has its number in T0.X.
-fn run(text: &str, is_program: bool) -> Result<Wave, Stop> {
+fn run_on(mcpu: &str, text: &str, is_program: bool) -> Result<Wave, Stop> {
     let spec = Spec::embedded();
-    let isa = Isa::new(spec.clone(), spec.target("cypress", "").unwrap()).unwrap();
+    let isa = Isa::new(spec.clone(), spec.target(mcpu, "").unwrap()).unwrap();
     let mut wave = Wave::new(64);
     wave.set_pair(EXEC, 0xff);
     (0..8).for_each(|lane| wave.set_lane(0, lane, lane as u32));
@@ -17,6 +17,10 @@ fn run(text: &str, is_program: bool) -> Result<Wave, Stop> {
     let code = isa.assemble_all(&text.replace(';', "\n")).unwrap();
     crate::interp::run(&isa, &code, &mut machine, &Choices::default(), 1000)?;
     Ok(machine.waves.remove(0))
+}
+
+fn run(text: &str, is_program: bool) -> Result<Wave, Stop> {
+    run_on("cypress", text, is_program)
 }
 
 /// What the lanes leave in T1.X.
@@ -61,6 +65,13 @@ fn lanes_break_out_of_a_loop_one_by_one_and_all_come_back() {
         PRED_SETE_INT * ExecMask,T2.X (MASKED), T0.X, T1.X, ;
         ADD_INT * T1.X, T1.X, 1, ; LSHL_INT * T1.X, T1.X, 1,";
     assert_eq!(results(text, true), [0, 2, 4, 6, 8, 10, 12, 14]);
+}
+
+#[test]
+fn caymans_mova_can_set_an_index_register() {
+    let text = "ALU 0, @4, KC0[], KC1[] ; JUMPTABLE @0 select:idx1 ; CF_END ; CF_END ;
+        MOVA_INT * CF_IDX1, 1,";
+    assert_eq!(run_on("cayman", text, true).unwrap().pc, 4 * 8);
 }
 
 #[test]
