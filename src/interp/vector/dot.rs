@@ -178,9 +178,11 @@ fn float_dot(op: &mut Operation<'_>, sum: Type, ty: Type) -> Translated {
                 is_ieee,
                 ..float(result)
             };
-            finish
-                .in_mode(float, lane.mode)
-                .write(float, lane.mode, float.convert(sum))
+            finish.in_mode(float, lane.mode).write(
+                float,
+                lane.mode,
+                float.keeping_denormals().convert(sum),
+            )
         });
     })
 }
