@@ -82,9 +82,7 @@ impl Claim<'_> {
         }
         let reason = match has_stores {
             true => "the two do not store in the same order, and no two lanes show a difference",
-            false => {
-                "it holds only if the two make different choices, or z3 found no counterexample"
-            }
+            false => "z3 found neither a proof nor a counterexample",
         };
         Ok(unconfirmed
             .or(doubt)
@@ -128,10 +126,35 @@ impl Obligation {
                 (Answer::Unknown(why), None) => {
                     return Err(Some(Decision::new(Verdict::Unknown, why)));
                 }
-                (Answer::Sat(_), None) => return Err(None),
+                (Answer::Sat(_), None) => return self.prove_by_other_choices(id, solver),
             }
         }
         Ok(())
+    }
+
+    /// Leaves it to z3 to find BEFORE's choices. They are the same for all lanes, so one lane will
+    /// do only where no result depends on it.
+    fn prove_by_other_choices(
+        &mut self,
+        id: &str,
+        solver: &Solver,
+    ) -> Result<(), Option<Decision>> {
+        let choices = self.source_choices();
+        let differs = self.terms.any(self.differences.clone());
+        let wrong = self.terms.and(self.applies, differs);
+        let lane = self.terms.variables(self.start.lane.as_slice());
+        if choices.is_empty()
+            || self
+                .terms
+                .variables(&[wrong])
+                .iter()
+                .any(|variable| lane.contains(variable))
+        {
+            return Err(None);
+        }
+        let answer = self.search(wrong, &choices, solver);
+        solver.write_script(id, self.query(wrong, &choices), &answer);
+        (answer == Answer::Unsat).then_some(()).ok_or(None)
     }
 
     /// The condition for an active lane and for an idle one, which spares z3 a choice at each write.
