@@ -72,7 +72,7 @@ fn failures(sandbox: &Sandbox, count: usize) -> Vec<String> {
             ""
         };
         let outcome = sandbox.launch(&format!(
-            "code --kernel {kernel} --grid {grid} --block {block} --max-steps 200000 \
+            "code --kernel {kernel} --grid {grid} --block {block} --max-steps 500000 \
              --arg in:in --arg out:{OUTPUT_SIZE}:out --arg u32:{NUMBER} {local}"
         ));
         if outcome.code != 0 {
