@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 use super::barrier::Listener;
 use super::waits::Loads;
 use super::workgroup::Shared;
-use crate::state::{Register, SCALARS, Wave};
+use crate::state::{MOST_LANES, Register, SCALARS, Wave};
 
 pub const LANES: usize = 32;
 
@@ -230,6 +230,28 @@ impl<'w> Frame<'w> {
     #[inline]
     pub fn lane_mut(&mut self, row: Row, lane: usize) -> &mut u32 {
         &mut self.vectors[row.0 + lane / LANES][lane % LANES]
+    }
+
+    /// A copy of a row, which a lane's number indexes with no check.
+    #[inline]
+    pub fn values(&self, row: Row) -> [u32; MOST_LANES] {
+        let mut values = [0; _];
+        let halves = &self.vectors[row.0..][..self.size() as usize / LANES];
+        for (to, from) in values.as_chunks_mut().0.iter_mut().zip(halves) {
+            *to = from.0;
+        }
+        values
+    }
+
+    #[inline]
+    pub fn set_values(&mut self, row: Row, values: &[u32; MOST_LANES]) {
+        let count = self.size() as usize / LANES;
+        for (to, from) in self.vectors[row.0..][..count]
+            .iter_mut()
+            .zip(values.as_chunks().0)
+        {
+            to.0 = *from;
+        }
     }
 
     /// Of up to two registers. With none it is 0.

@@ -158,7 +158,7 @@ impl Address {
                 return Err(Failure::Unmodelled("a descriptor of another type"));
             }
             // RDNA3 §9.6: the instruction is ignored.
-            targets.lanes.mask = 0;
+            targets.lanes.replace(0);
         }
         let buffer = descriptor.buffer(Request {
             is_indexed: self.index.is_some(),

@@ -7,8 +7,10 @@ use super::share::Bounds;
 use super::target::{Addressing, Swizzle, Target};
 use super::transfer::{self, Direction, Transfer};
 use super::transpose;
-use crate::interp::frame::{Failure, Frame};
+use crate::interp::frame::{Failure, Frame, Row};
+use crate::interp::integer::join;
 use crate::interp::operation::{Refusal, Translated};
+use crate::interp::scalar::operand::Source;
 use crate::interp::waits::Queue;
 use crate::state::{FLAT_SCRATCH, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE};
 
@@ -16,6 +18,16 @@ use crate::state::{FLAT_SCRATCH, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE
 /// lane, and below that the address as if scratch had only one lane. CDNA5 §10.2.1.
 const SHARED_SCRATCH: u64 = 1 << 60;
 const LANE_SHIFT: u32 = 52;
+
+/// All of an address but the instruction's offset.
+#[derive(Clone, Copy)]
+struct Pointer {
+    base: Source,
+    rows: [Option<Row>; 2],
+    is_signed: bool,
+    scale: u64,
+    lane_step: u64,
+}
 
 /// A wave's private memory, in which the dwords of its lanes are interleaved.
 #[derive(Clone, Copy)]
@@ -108,48 +120,29 @@ fn indivisible(addressing: Addressing, size: u32) -> Addressing {
 }
 
 fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Addressing, Refusal> {
-    let (rows, base) = (access.rows("address")?, access.source("base")?);
-    let offset = access.claim("offset");
-    // The manual gives no scale for a block.
-    let is_scaled = size <= 16 && access.claim_flag("scale_offset");
-    let scale = if is_scaled { size.into() } else { 1 };
-    let is_gfx1250 = access.since("gfx1250");
-    let is_signed = is_gfx1250 && rows.len() == 1;
-    let lane_step = if access.name.ends_with("addtid") {
-        4
-    } else {
-        0
-    };
-    // All but the instruction's offset.
-    let pointer = move |frame: &Frame<'_>, lane: usize| {
-        let own = frame.lane_value(&rows, lane);
-        let own = if is_signed { own as i32 as u64 } else { own };
-        let from_base = own
-            .wrapping_mul(scale)
-            .wrapping_add(lane_step * lane as u64);
-        base.read(frame).wrapping_add(from_base)
-    };
+    let (pointer, offset) = (Pointer::new(access, size)?, access.claim("offset"));
     // Before GFX9 the apertures ignore low bits, but those of an atomic must not be set.
     let is_forced = !access.since("gfx9") && !access.name.contains("atomic");
     let alignment = if is_forced { size.min(4) } else { 1 };
     let scratch = Scratch::new(access, alignment);
     Ok(match space {
         "scratch" => Box::new(move |frame, targets| {
-            let offset = |lane| pointer(frame, lane).wrapping_add_signed(offset) as u32;
+            let pointer = pointer.of_lanes(frame);
+            let offset = |lane| pointer(lane).wrapping_add_signed(offset) as u32;
             targets.point(|lane| scratch.target(frame, lane, offset(lane)));
             Ok(())
         }),
         "flat" => {
-            let lds = Bounds::of_lds(access, size, alignment);
-            let lds_bits = if access.since("gfx12") && !is_gfx1250 {
-                0x1_ffff
-            } else {
-                u32::MAX
-            };
+            let (lds, is_gfx1250) = (
+                Bounds::of_lds(access, size, alignment),
+                access.since("gfx1250"),
+            );
+            let is_lds_cut = access.since("gfx12") && !is_gfx1250;
+            let lds_bits = if is_lds_cut { 0x1_ffff } else { u32::MAX };
             Box::new(move |frame, targets| {
-                let window = lds.window(frame);
+                let (window, pointer) = (lds.window(frame), pointer.of_lanes(frame));
                 targets.point(|lane| {
-                    let pointer = pointer(frame, lane);
+                    let pointer = pointer(lane);
                     let address = pointer.wrapping_add_signed(offset);
                     match if is_gfx1250 { address } else { pointer } >> 32 << 32 {
                         SHARED_APERTURE => window.target(address as u32 & lds_bits),
@@ -164,10 +157,48 @@ fn addressing(access: &mut Access<'_>, space: &str, size: u32) -> Result<Address
             })
         }
         _ => Box::new(move |frame, targets| {
-            targets.point(|lane| Target::global(pointer(frame, lane).wrapping_add_signed(offset)));
+            let pointer = pointer.of_lanes(frame);
+            targets.point(|lane| Target::global(pointer(lane).wrapping_add_signed(offset)));
             Ok(())
         }),
     })
+}
+
+impl Pointer {
+    fn new(access: &mut Access<'_>, size: u32) -> Result<Pointer, Refusal> {
+        let rows = access.rows("address")?;
+        // The manual gives no scale for a block.
+        let is_scaled = size <= 16 && access.claim_flag("scale_offset");
+        Ok(Pointer {
+            base: access.source("base")?,
+            rows: [0, 1].map(|word| rows.get(word).copied()),
+            is_signed: access.since("gfx1250") && rows.len() == 1,
+            scale: if is_scaled { size.into() } else { 1 },
+            lane_step: if access.name.ends_with("addtid") {
+                4
+            } else {
+                0
+            },
+        })
+    }
+
+    #[inline(always)]
+    fn of_lanes(self, frame: &Frame<'_>) -> impl Fn(usize) -> u64 + use<> {
+        let words = |row: Option<Row>| row.map_or([0; _], |row| frame.values(row));
+        let (base, low, high) = (
+            self.base.read(frame),
+            words(self.rows[0]),
+            words(self.rows[1]),
+        );
+        move |lane| {
+            let own = match self.is_signed {
+                true => low[lane] as i32 as u64,
+                false => join(high[lane], low[lane]),
+            };
+            base.wrapping_add(own.wrapping_mul(self.scale))
+                .wrapping_add(self.lane_step * lane as u64)
+        }
+    }
 }
 
 /// `src_flat_scratch_base`: the flat address of the first byte of lane 0's scratch.

@@ -49,7 +49,7 @@ fn exchange(
             let partner = partner(frame, lane);
             if gives {
                 values[partner] = frame.lane(data, lane);
-            } else if reads_inactive || targets.lanes.mask >> partner & 1 != 0 {
+            } else if reads_inactive || targets.lanes.mask() >> partner & 1 != 0 {
                 values[lane] = frame.lane(data, partner);
             }
         }

@@ -30,29 +30,26 @@ impl<'w> Port<'w> {
         }
     }
 
-    /// 0 unless all `size` bytes are in range.
-    #[inline]
+    /// 0 unless all `size` bytes are in range. `offset` is a multiple of 4.
+    #[inline(always)]
     pub fn read(&mut self, target: Target, offset: u32, size: u32) -> Result<u32, Failure> {
-        if offset + size > target.room.into() {
-            return Ok(0);
-        }
-        let address = target.at(offset);
-        if size == 4 && !target.is_split(offset, size) {
+        if size == 4
+            && let Some(address) = target.whole_dword(offset)
+        {
             if let Some(share) = self.share(target.space) {
-                let bytes = &share[address as usize..][..4];
-                return Ok(u32::from_le_bytes(std::array::from_fn(|i| bytes[i].get())));
+                let bytes = &share[address as usize..address as usize + 4];
+                return Ok(u32::from_le_bytes(
+                    [0, 1, 2, 3].map(|index| bytes[index].get()),
+                ));
             } else if let Some(word) = self.word(address) {
                 return Ok(word.load(Relaxed));
             }
         }
-        (0..size).try_fold(0, |value, index| {
-            let byte = self.read_byte(target.space, target.at(offset + index))?;
-            Ok(value | u32::from(byte) << (8 * index))
-        })
+        self.read_bytes(target, offset, size)
     }
 
-    /// Writes those of the `size` bytes that are in range.
-    #[inline]
+    /// Writes those of the `size` bytes that are in range. `offset` is a multiple of 4.
+    #[inline(always)]
     pub fn write(
         &mut self,
         target: Target,
@@ -60,11 +57,12 @@ impl<'w> Port<'w> {
         size: u32,
         value: u32,
     ) -> Result<(), Failure> {
-        let size = size.min(u32::from(target.room).saturating_sub(offset));
-        if size == 4 && !target.is_split(offset, size) && self.shared.stores.is_none() {
-            let address = target.at(offset);
+        if size == 4
+            && self.shared.stores.is_none()
+            && let Some(address) = target.whole_dword(offset)
+        {
             if let Some(share) = self.share(target.space) {
-                let cells = share[address as usize..][..4].iter();
+                let cells = share[address as usize..address as usize + 4].iter();
                 (cells.zip(value.to_le_bytes())).for_each(|(cell, byte)| cell.set(byte));
                 return Ok(());
             } else if let Some(word) = self.word(address) {
@@ -72,10 +70,7 @@ impl<'w> Port<'w> {
                 return Ok(());
             }
         }
-        let mut bytes = (0..size).zip(value.to_le_bytes());
-        bytes.try_for_each(|(index, byte)| {
-            self.write_byte(target.space, target.at(offset + index), byte)
-        })
+        self.write_bytes(target, offset, size, value)
     }
 
     /// One dword, or two.
@@ -139,7 +134,7 @@ impl<'w> Port<'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn share(&self, space: Space) -> Option<&'w [Cell<u8>]> {
         match space {
             Space::Global => None,
@@ -149,7 +144,7 @@ impl<'w> Port<'w> {
     }
 
     /// If the address is aligned, and one region has all of the word.
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, address: u64) -> Option<&'w AtomicU32> {
         let find = |port: &Self| {
             // The low bits of a misaligned address come round to the top, and put it out of reach.
@@ -166,6 +161,32 @@ impl<'w> Port<'w> {
         let count = (region.start + region.size).checked_sub(start)? / 4;
         (self.words_start, self.words) = (start, &region.words_from(start)[..count as usize]);
         Some(())
+    }
+
+    #[inline(never)]
+    fn read_bytes(&mut self, target: Target, offset: u32, size: u32) -> Result<u32, Failure> {
+        if offset + size > target.room.into() {
+            return Ok(0);
+        }
+        (0..size).try_fold(0, |value, index| {
+            let byte = self.read_byte(target.space, target.at(offset + index))?;
+            Ok(value | u32::from(byte) << (8 * index))
+        })
+    }
+
+    #[inline(never)]
+    fn write_bytes(
+        &mut self,
+        target: Target,
+        offset: u32,
+        size: u32,
+        value: u32,
+    ) -> Result<(), Failure> {
+        let size = size.min(u32::from(target.room).saturating_sub(offset));
+        let mut bytes = (0..size).zip(value.to_le_bytes());
+        bytes.try_for_each(|(index, byte)| {
+            self.write_byte(target.space, target.at(offset + index), byte)
+        })
     }
 
     fn read_byte(&mut self, space: Space, address: u64) -> Result<u8, Failure> {

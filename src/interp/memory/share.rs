@@ -210,18 +210,22 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
     if offsets[0] == offsets[1] && !second_wins {
         data[1] = Rows::new();
     }
-    let (words, is_atomic) = (size as usize / 4, stem.starts_with("wrxchg"));
+    let (words, is_load) = (size as usize / 4, stem.starts_with("read"));
     access.emit_action(bounds.counted(), move |frame, targets| {
         let (mut port, mut others) = (Port::new(frame), targets.another());
         first(frame, targets)?;
         second(frame, &mut others)?;
+        if is_load {
+            let mut halves = result.chunks(words).zip([&*targets, &others]);
+            return halves.try_for_each(|(rows, at)| {
+                transfer::gather(frame, at, rows, Shape::of_size(size))
+            });
+        }
         for ((lane, first), (_, second)) in targets.iter().zip(others.iter()) {
             port.lane = Some(lane as u8);
             let new = data.each_ref().map(|rows| frame.lane_value(rows, lane));
             for (rows, target) in result.chunks(words).zip([first, second]) {
-                if is_atomic {
-                    port.require_alignment(target, size)?;
-                }
+                port.require_alignment(target, size)?;
                 frame.set_lane_value(rows, lane, port.read_wide(target, 0, size)?);
             }
             for ((rows, new), target) in data.iter().zip(new).zip([first, second]) {

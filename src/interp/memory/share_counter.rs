@@ -37,7 +37,7 @@ fn count_lanes(access: &mut Access<'_>, offset: u32, update: Update) -> Translat
         let base = if adds_m0 { frame.word(M0) & 0xffff } else { 0 };
         let (target, mut port) = (bounds.window(frame).target(base + offset), Port::new(frame));
         port.lane = Some(first as u8);
-        let count = targets.lanes.mask.count_ones().into();
+        let count = targets.lanes.mask().count_ones().into();
         let old = port.update(target, 0, 4, |old| update(old, count))?;
         (targets.lanes).for_each(|lane| *frame.lane_mut(result, lane) = old as u32);
         Ok(())

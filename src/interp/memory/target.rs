@@ -1,5 +1,7 @@
 //! Where each lane of an access points.
 
+use std::num::NonZeroU64;
+
 use crate::interp::frame::{Failure, Frame};
 use crate::state::{MOST_LANES, Space};
 
@@ -18,6 +20,8 @@ pub struct Target {
     element_bits: u8,
     /// The bytes of other lanes that lie between two of this lane's elements.
     gap: u16,
+    /// From each of its dwords to the next, or 0 if some are split or they are unevenly spaced.
+    stride: u16,
 }
 
 pub struct Targets {
@@ -28,7 +32,8 @@ pub struct Targets {
 /// A set of lanes, in the order in which they reach memory.
 #[derive(Clone, Copy, Default)]
 pub struct Lanes {
-    pub mask: u64,
+    /// A bit for each, with the first to go in the lowest place.
+    queue: u64,
     is_descending: bool,
 }
 
@@ -50,6 +55,7 @@ impl Target {
             phase: 0,
             element_bits: 0,
             gap: 0,
+            stride: 4,
         }
     }
 
@@ -61,8 +67,15 @@ impl Target {
     /// It is at `offset` in its record, whose later elements lie further on.
     #[inline]
     pub fn swizzled(self, swizzle: Swizzle, offset: u64) -> Target {
+        let phase = (offset & u64::from(swizzle.element - 1)) as u8;
+        let is_even = swizzle.element == 4 && phase == 0;
         Target {
-            phase: (offset & u64::from(swizzle.element - 1)) as u8,
+            phase,
+            stride: if is_even {
+                4 * swizzle.indexes as u16
+            } else {
+                0
+            },
             element_bits: swizzle.element.trailing_zeros() as u8,
             gap: (swizzle.element * (swizzle.indexes - 1)) as u16,
             ..self
@@ -74,6 +87,14 @@ impl Target {
     pub fn at(self, offset: u32) -> u64 {
         let elements = (u32::from(self.phase) + offset) >> self.element_bits;
         (self.address).wrapping_add((offset + elements * u32::from(self.gap)).into())
+    }
+
+    /// The address of the dword at `offset`, in the common case that it is in range and in one piece.
+    #[inline(always)]
+    pub fn whole_dword(self, offset: u32) -> Option<u64> {
+        let distance = offset / 4 * u32::from(self.stride);
+        (self.stride != 0 && offset + 4 <= self.room.into())
+            .then(|| self.address.wrapping_add(distance.into()))
     }
 
     /// `size` is a power of two.
@@ -133,39 +154,51 @@ impl Default for Targets {
     fn default() -> Targets {
         Targets {
             lanes: Lanes::default(),
-            each: [Target::new(Space::Global, 0, 0); _],
+            each: [Target {
+                stride: 0,
+                ..Target::new(Space::Global, 0, 0)
+            }; _],
         }
     }
 }
 
 impl Lanes {
     pub fn new(mask: u64, is_descending: bool) -> Lanes {
+        let queue = if is_descending {
+            mask.reverse_bits()
+        } else {
+            mask
+        };
         Lanes {
-            mask,
+            queue,
             is_descending,
         }
     }
 
+    pub fn mask(self) -> u64 {
+        Lanes::new(self.queue, self.is_descending).queue
+    }
+
+    pub fn replace(&mut self, mask: u64) {
+        *self = Lanes::new(mask, self.is_descending);
+    }
+
     pub fn is_empty(self) -> bool {
-        self.mask == 0
+        self.queue == 0
     }
 
     pub fn keep_lowest(&mut self) {
-        self.mask &= self.mask.wrapping_neg();
+        self.replace(self.mask() & self.mask().wrapping_neg());
     }
 }
 
 impl Iterator for Lanes {
     type Item = usize;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let highest = self.mask.checked_ilog2()?;
-        let lane = match self.is_descending {
-            true => highest,
-            false => self.mask.trailing_zeros(),
-        };
-        self.mask ^= 1 << lane;
-        Some(lane as usize)
+        let place = NonZeroU64::new(self.queue)?.trailing_zeros() as usize;
+        self.queue &= self.queue - 1;
+        Some(place ^ ((MOST_LANES - 1) * usize::from(self.is_descending)))
     }
 }

@@ -5,7 +5,7 @@ use super::port::Port;
 use super::shape::Shape;
 use super::share::Bounds;
 use super::target::{Addressing, Target, Targets};
-use crate::interp::frame::{Failure, Frame};
+use crate::interp::frame::{Failure, Frame, Row};
 use crate::interp::operation::Refusal;
 use crate::state::M0;
 
@@ -29,21 +29,42 @@ pub fn each_lane(
 
 pub fn load(access: &mut Access<'_>, shape: Shape) -> Result<Transfer, Refusal> {
     let rows = access.rows("result")?;
-    Ok(each_lane(move |frame, port, lane, target| {
-        for (row, offset) in rows.iter().zip(shape.offsets()) {
-            let value = shape.widen(port.read(target, offset, shape.piece())?);
-            shape.part.put(frame.lane_mut(*row, lane), value);
-        }
-        Ok(())
+    Ok(Box::new(move |frame, targets| {
+        gather(frame, targets, &rows, shape)
     }))
 }
 
+/// A register at a time, which is faster, and which a load allows since its lanes cannot collide.
+pub fn gather(
+    frame: &mut Frame<'_>,
+    targets: &Targets,
+    rows: &[Row],
+    shape: Shape,
+) -> Result<(), Failure> {
+    let mut port = Port::new(frame);
+    for (row, offset) in rows.iter().zip(shape.offsets()) {
+        let mut values = frame.values(*row);
+        for (lane, target) in targets.iter() {
+            port.lane = Some(lane as u8);
+            match shape.piece() {
+                4 => values[lane] = port.read(target, offset, 4)?,
+                size => shape.part.put(
+                    &mut values[lane],
+                    shape.widen(port.read(target, offset, size)?),
+                ),
+            }
+        }
+        frame.set_values(*row, &values);
+    }
+    Ok(())
+}
+
 pub fn store(access: &mut Access<'_>, shape: Shape) -> Result<Transfer, Refusal> {
-    let rows = access.rows("data")?;
+    let rows = access.rows("data")?.into_vec();
     Ok(each_lane(move |frame, port, lane, target| {
-        for (row, offset) in rows.iter().zip(shape.offsets()) {
+        for (row, word) in rows.iter().zip(0..) {
             let value = shape.part.take(frame.lane(*row, lane));
-            port.write(target, offset, shape.piece(), value)?;
+            port.write(target, 4 * word, shape.piece(), value)?;
         }
         Ok(())
     }))

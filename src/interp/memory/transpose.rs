@@ -58,12 +58,12 @@ impl Transposition {
         let elements = (8 * self.size / self.element_bits) as usize;
         let kept = elements * readers / wave_size;
         access.emit_action(counted, move |frame, targets| {
-            match targets.lanes.mask.count_ones() as usize {
+            match targets.lanes.mask().count_ones() as usize {
                 active if ignores_exec || active == wave_size => {}
                 0 => return Ok(()),
                 _ => return Err(Failure::Unmodelled("a transposed load by some lanes only")),
             }
-            targets.lanes.mask = u64::MAX >> (64 - readers);
+            targets.lanes.replace(u64::MAX >> (64 - readers));
             addressing(frame, targets)?;
             let (mut port, mut rows) = (Port::new(frame), [0u128; MOST_LANES]);
             for (lane, target) in targets.iter() {
