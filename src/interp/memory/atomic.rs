@@ -1,8 +1,8 @@
 //! What atomics compute. Vega §12.13 and §12.14, RDNA4 §16.15 and §16.20.
 
 use super::access::{Access, Rows};
-use super::float_atomic;
 use super::transfer::{Transfer, each_lane};
+use super::{float_atomic, share};
 use crate::interp::frame::Frame;
 use crate::interp::operation::Refusal;
 use crate::state::{MODE, Space};
@@ -93,11 +93,13 @@ impl Atomic {
         if access.name.contains("_cmpst_") {
             std::mem::swap(&mut data, &mut other);
         }
+        let reads_whole = share::reads_whole(access);
         Ok(each_lane(move |frame, port, lane, target| {
+            port.reads_whole = reads_whole;
             let [data, other] = [&data, &other].map(|rows| frame.lane_value(rows, lane));
             let operands = Operands::with_data(frame, target.space, data, other);
             let new = |old| (self.new)(Operands { old, ..operands });
-            let old = port.update(target, 0, self.size, new)?;
+            let old = port.update(target, self.size, new)?;
             frame.set_lane_value(&result, lane, old);
             Ok(())
         }))

@@ -40,8 +40,8 @@ pub fn translate(access: &mut Access<'_>) -> Translated {
     }
     let (verb, rest) = name.split_once('_').ok_or(Refusal::Opcode)?;
     let (address, uses_lds) = (Address::new(access)?, access.claim_flag("lds"));
-    // Southern Islands §8.1.8 and CLRX leave the instruction's offset out of the LDS address.
-    let lds_offset = if access.since("gfx9") {
+    // Southern Islands §8.1.8 and CLRX leave the instruction's offset out of a load's LDS address.
+    let lds_offset = if access.since("gfx9") || verb == "store" {
         address.offset as i64
     } else {
         0
@@ -102,7 +102,7 @@ fn formatted(
                 }
                 continue;
             }
-            if lds.is_some() && in_lds.room == 0 {
+            if lds.is_some() && transfer::is_outside_lds(frame, in_lds) {
                 continue;
             }
             let mut bits = 0;

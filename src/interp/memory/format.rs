@@ -163,10 +163,12 @@ impl Format {
     fn expand(self, field: u32, width: u32, is_narrow: bool) -> u32 {
         let signed = (field << (32 - width)) as i32 >> (32 - width);
         let most = f64::from(u32::MAX >> (32 - width));
+        // The smaller floats are halves with no sign and a shorter fraction.
+        let half = field << 15u32.saturating_sub(width);
         let mut arithmetic = Arithmetic::nearest(register_format(is_narrow));
         let value = match self.number {
             _ if width == 32 && !is_narrow => return field,
-            Float if width == 16 && is_narrow => return field,
+            Float if width <= 16 && is_narrow => return half,
             Uint => return field,
             Sint => return signed as u32,
             Unorm => f64::from(field) / most,
@@ -178,8 +180,8 @@ impl Format {
                 arithmetic.rounding = Rounding::TowardZero;
                 float::Format::F32.decode(field.into())
             }
-            // The smaller floats are halves with no sign and a shorter fraction.
-            Float => float::Format::F16.decode((field << 15u32.saturating_sub(width)).into()),
+
+            Float => float::Format::F16.decode(half.into()),
         };
         arithmetic.write(arithmetic.convert(value)) as u32
     }

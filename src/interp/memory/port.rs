@@ -17,6 +17,8 @@ pub struct Port<'w> {
     words_start: u64,
     /// The lane that a failure is blamed on.
     pub lane: Option<u8>,
+    /// Whether [`Port::read_wide`] gives 0 unless both dwords are in range.
+    pub reads_whole: bool,
 }
 
 impl<'w> Port<'w> {
@@ -27,6 +29,7 @@ impl<'w> Port<'w> {
             words: &[],
             words_start: 0,
             lane: None,
+            reads_whole: false,
         }
     }
 
@@ -75,6 +78,9 @@ impl<'w> Port<'w> {
 
     /// One dword, or two.
     pub fn read_wide(&mut self, target: Target, offset: u32, size: u32) -> Result<u64, Failure> {
+        if self.reads_whole && offset + size > target.room.into() {
+            return Ok(0);
+        }
         let low = self.read(target, offset, 4)?;
         let high = if size == 8 {
             self.read(target, offset + 4, 4)?
@@ -85,9 +91,15 @@ impl<'w> Port<'w> {
     }
 
     /// Up to two dwords.
-    pub fn write_wide(&mut self, target: Target, size: u32, value: u64) -> Result<(), Failure> {
-        (0..size / 4)
-            .try_for_each(|word| self.write(target, 4 * word, 4, (value >> (32 * word)) as u32))
+    pub fn write_wide(
+        &mut self,
+        target: Target,
+        offset: u32,
+        size: u32,
+        value: u64,
+    ) -> Result<(), Failure> {
+        let word = |index: u32| (value >> (32 * index)) as u32;
+        (0..size / 4).try_for_each(|index| self.write(target, offset + 4 * index, 4, word(index)))
     }
 
     /// Replaces one dword or two, as one deed to other threads, and gives what was there.
@@ -95,7 +107,6 @@ impl<'w> Port<'w> {
     pub fn update(
         &mut self,
         target: Target,
-        offset: u32,
         size: u32,
         new: impl Fn(u64) -> u64,
     ) -> Result<u64, Failure> {
@@ -103,22 +114,22 @@ impl<'w> Port<'w> {
         let (shared, is_global) = (self.shared, target.space == Space::Global);
         if is_global
             && size == 4
-            && offset + size <= target.room.into()
+            && size <= target.room.into()
             && shared.stores.is_none()
-            && let Some(word) = self.word(target.at(offset))
+            && let Some(word) = self.word(target.address)
         {
             let updated = word.fetch_update(SeqCst, SeqCst, |old| Some(new(old.into()) as u32));
             let (Ok(old) | Err(old)) = updated;
             return Ok(old.into());
         }
         let _lock = is_global.then(|| shared.global.lock());
-        let old = self.read_wide(target, offset, size)?;
+        let old = self.read_wide(target, 0, size)?;
         let new = new(old);
         for word in 0..size / 4 {
             let [old, new] = [old, new].map(|value| (value >> (32 * word)) as u32);
             // Writing back what has not changed could undo another thread's plain store.
             if new != old || !is_global {
-                self.write(target, offset + 4 * word, 4, new)?;
+                self.write(target, 4 * word, 4, new)?;
             }
         }
         Ok(old)

@@ -67,7 +67,7 @@ fn atomic(access: &mut Access<'_>, name: &str) -> Translated {
         });
         let operands = Operands::with_data(frame, Space::Global, datum, other);
         let new = |old| new(Operands { old, ..operands });
-        let old = Port::new(frame).update(target(frame), 0, size, new)?;
+        let old = Port::new(frame).update(target(frame), size, new)?;
         if let Some(first) = result {
             for index in 0..words {
                 frame.set_word(first + index as u8, (old >> (32 * index)) as u32);
@@ -123,10 +123,12 @@ fn addressing(access: &mut Access<'_>, shape: Shape, unit: u32) -> Result<Addres
             ),
         };
         let room = size.saturating_sub(offset).next_multiple_of(unit.into());
-        Target::new(
-            Space::Global,
-            aligned(part(descriptor.base()) + offset),
-            room,
-        )
+        // Southern Islands §7.2.2 truncates only the sum.
+        let base = if generation < Generation::Gfx8 {
+            descriptor.base()
+        } else {
+            aligned(descriptor.base())
+        };
+        Target::new(Space::Global, aligned(base + offset), room)
     }))
 }

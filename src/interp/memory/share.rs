@@ -76,6 +76,11 @@ pub fn translate(access: &mut Access<'_>) -> Translated {
     }
 }
 
+/// On GFX11, an atomic that is partly out of range reads 0 as a load would, and writes as a store would.
+pub fn reads_whole(access: &Access<'_>) -> bool {
+    access.since("gfx11") && !access.since("gfx12")
+}
+
 impl Bounds {
     pub fn new(access: &mut Access<'_>, size: u32) -> Bounds {
         let is_gds = access.claim_flag("gds");
@@ -99,7 +104,7 @@ impl Bounds {
     pub fn of_lds(access: &Access<'_>, size: u32, alignment: u32) -> Bounds {
         let is_all_or_nothing = !access.since("gfx12")
             && (access.takes_freedom("straddling_share")
-                || access.since("gfx11") && access.operand("result").is_some());
+                || access.since("gfx11") && access.operand("data").is_none());
         Bounds {
             space: Space::Lds,
             is_limited: false,
@@ -211,6 +216,7 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
         data[1] = Rows::new();
     }
     let (words, is_load) = (size as usize / 4, stem.starts_with("read"));
+    let reads_whole = reads_whole(access);
     access.emit_action(bounds.counted(), move |frame, targets| {
         let (mut port, mut others) = (Port::new(frame), targets.another());
         first(frame, targets)?;
@@ -221,6 +227,7 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
                 transfer::gather(frame, at, rows, Shape::of_size(size))
             });
         }
+        port.reads_whole = reads_whole;
         for ((lane, first), (_, second)) in targets.iter().zip(others.iter()) {
             port.lane = Some(lane as u8);
             let new = data.each_ref().map(|rows| frame.lane_value(rows, lane));
@@ -229,7 +236,7 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
                 frame.set_lane_value(rows, lane, port.read_wide(target, 0, size)?);
             }
             for ((rows, new), target) in data.iter().zip(new).zip([first, second]) {
-                port.write_wide(target, 4 * rows.len() as u32, new)?;
+                port.write_wide(target, 0, 4 * rows.len() as u32, new)?;
             }
         }
         Ok(())
@@ -239,8 +246,7 @@ fn at_two_addresses(access: &mut Access<'_>, stem: &str) -> Translated {
 /// An atomic whose datum is in the data share too, a signed number of dwords away. That number is in
 /// the offset, or if the offset's top bit is set, in the top of the address.
 fn from_second_address(access: &mut Access<'_>, name: &str) -> Translated {
-    // A copy is no atomic, and need not be aligned.
-    let (atomic, is_copy) = (Atomic::named(name, access)?, name.starts_with("write"));
+    let atomic = Atomic::named(name, access)?;
     let bounds = Bounds::new(access, atomic.size);
     let (row, offset) = (access.row("address")?, access.claim("offset") as u32);
     access.emit_action(bounds.counted(), move |frame, targets| {
@@ -253,14 +259,11 @@ fn from_second_address(access: &mut Access<'_>, name: &str) -> Translated {
             };
             let source = window.target(address.wrapping_add_signed(4 * distance));
             let data = port.read_wide(source, 0, atomic.size)?;
-            if is_copy {
-                port.write_wide(window.target(address), atomic.size, data)?;
-                continue;
-            }
+
             port.require_alignment(source, atomic.size)?;
             let operands = Operands::with_data(frame, bounds.space, data, 0);
             let new = |old| (atomic.new)(Operands { old, ..operands });
-            port.update(window.target(address), 0, atomic.size, new)?;
+            port.update(window.target(address), atomic.size, new)?;
         }
         Ok(())
     })
@@ -272,11 +275,14 @@ fn exchange_conditionally(access: &mut Access<'_>) -> Translated {
     let size = 4 * data.len() as u32;
     let (bounds, offset) = (Bounds::new(access, size), access.claim("offset") as u32);
     let addressing = bounds.with_offset(access, offset, 0x1_0000 - size)?;
+    let reads_whole = reads_whole(access);
     let transfer = each_lane(move |frame, port, lane, target| {
+        port.reads_whole = reads_whole;
         let mut olds = [0; 2];
         for ((old, rows), offset) in olds.iter_mut().zip(data.chunks(2)).zip([0, 8]) {
             let data = frame.lane_value(rows, lane);
-            *old = port.update(target, offset, 8, |old| exchange_marked(old, data))?;
+            *old = port.read_wide(target, offset, 8)?;
+            port.write_wide(target, offset, 8, exchange_marked(*old, data))?;
         }
         for (rows, old) in result.chunks(2).zip(olds) {
             frame.set_lane_value(rows, lane, old);

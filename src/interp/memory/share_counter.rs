@@ -38,7 +38,7 @@ fn count_lanes(access: &mut Access<'_>, offset: u32, update: Update) -> Translat
         let (target, mut port) = (bounds.window(frame).target(base + offset), Port::new(frame));
         port.lane = Some(first as u8);
         let count = targets.lanes.mask().count_ones().into();
-        let old = port.update(target, 0, 4, |old| update(old, count))?;
+        let old = port.update(target, 4, |old| update(old, count))?;
         (targets.lanes).for_each(|lane| *frame.lane_mut(result, lane) = old as u32);
         Ok(())
     })
@@ -73,7 +73,7 @@ fn update_register(
     access.emit_action(bounds.counted(), move |frame, targets| {
         let datum = targets.lanes.min().map_or(0, |lane| frame.lane(data, lane));
         let new = |old| update(old, datum.into());
-        let old = Port::new(frame).update(target(frame), 0, size, new)?;
+        let old = Port::new(frame).update(target(frame), size, new)?;
         if bounds.has_one_lane {
             targets.lanes.keep_lowest();
         }

@@ -104,8 +104,8 @@ pub fn copy(direction: Direction, shape: Shape, lds: Addressing) -> Transfer {
         let (mut port, mut in_lds) = (Port::new(frame), targets.another());
         lds(frame, &mut in_lds)?;
         for ((lane, memory), (_, lds)) in targets.iter().zip(in_lds.iter()) {
-            // Vega §8.1.9: a lane with no room in LDS does not read.
-            if direction == Direction::ToLdsDwords && lds.room == 0 {
+            // Vega §8.1.9: a lane whose address is outside LDS does not read.
+            if direction == Direction::ToLdsDwords && is_outside_lds(frame, lds) {
                 continue;
             }
             port.lane = Some(lane as u8);
@@ -120,6 +120,10 @@ pub fn copy(direction: Direction, shape: Shape, lds: Addressing) -> Transfer {
         }
         Ok(())
     })
+}
+
+pub fn is_outside_lds(frame: &Frame<'_>, target: Target) -> bool {
+    target.address >= frame.shared.lds.len() as u64
 }
 
 /// The LDS side of a load to LDS, where the lanes follow each other from M0 on. CDNA4 §9.1.9.
