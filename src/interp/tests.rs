@@ -305,7 +305,9 @@ fn the_levels_agree_on_every_vector_opcode() {
         (isa("cayman", ""), 0),
     ] {
         let is_run = |form: &&Form| {
-            let is_alu = form.opcode.is_vector && !memory::is_access(&Inst::new(form, form.blank));
+            let inst = Inst::new(form, form.blank);
+            let is_access = memory::is_access(&inst) || inst.opcode().starts_with("LDS_");
+            let is_alu = form.opcode.is_vector && !is_access;
             is_alu && !form.is_half() && supports(&isa, form)
         };
         let forms: Vec<&Form> = isa.forms().filter(is_run).collect();

@@ -203,7 +203,7 @@ impl Pointer {
 
 /// `src_flat_scratch_base`: the flat address of the first byte of lane 0's scratch.
 pub fn flat_scratch_base(frame: &Frame<'_>) -> u64 {
-    SHARED_SCRATCH | (frame.pair(FLAT_SCRATCH) >> 7 << 2) % (1 << LANE_SHIFT)
+    SHARED_SCRATCH | ((frame.pair(FLAT_SCRATCH) >> 7 << 2) % (1 << LANE_SHIFT))
 }
 
 impl Scratch {

@@ -12,7 +12,7 @@ pub fn translate(access: &mut Access<'_>) -> Translated {
     if access.name == "ds_swizzle_b32" {
         let has_rotations = access.since("gfx9");
         let partner = move |_: &Frame<'_>, lane: usize| {
-            lane & 32 | swizzled(lane as u32 % 32, offset, has_rotations) as usize % 32
+            lane & 32 | swizzled(lane as u32 % 32, offset, has_rotations) as usize & 31
         };
         return exchange(access, "swizzled", partner);
     }
