@@ -52,9 +52,9 @@ pub struct ConstantType {
     element_bits: u32,
     /// 16, 32 or 64. A packed pair of halves is one value; wider vectors repeat an element.
     pub bits: u32,
-    /// An inline float fills both halves of a pair, and not only the lower one.
+    /// An inline constant fills both halves of a pair, and not only the lower one (RDNA3 §7.5.1).
     fills_both_halves: bool,
-    /// The bits of both halves, written as one integer, become that inline float.
+    /// The bits of both halves, written as one integer, become that inline constant.
     shortens_pairs: bool,
     /// `neg` and `abs` on a constant change the constant itself.
     folds_signs: bool,
@@ -87,13 +87,17 @@ impl ConstantType {
     }
 
     pub fn integer(self, value: i8) -> u64 {
-        value as u64 & self.mask()
+        match self.fills_both_halves {
+            true => u64::from(value as u16) * 0x1_0001,
+            false => value as u64 & self.mask(),
+        }
     }
 
     /// The small integer that these bits are, if they are one.
     pub fn as_small_integer(self, bits: u64) -> Option<i64> {
-        let unused = 64 - self.bits;
-        Some((bits << unused) as i64 >> unused).filter(|value| (-16..=64).contains(value))
+        let value = bits as i8;
+        let is_small = (-16..=64).contains(&value) && self.integer(value) == bits & self.mask();
+        is_small.then_some(value.into())
     }
 
     /// What a 16-bit integer operand makes of an inline float differs between generations.
@@ -122,7 +126,7 @@ impl ConstantType {
     pub fn stays_literal(self, number: Number) -> bool {
         match number {
             Number::Integer(value @ 65..) if self.fills_both_halves => {
-                !self.shortens_pairs && self.as_small_integer(value as u64).is_none()
+                !self.shortens_pairs && value != 0xffff_ffff
             }
             Number::Integer(65..=0xffff_ffff) => self.bits != 32 && !self.is_float(),
             _ => false,
@@ -165,9 +169,10 @@ impl ConstantType {
     /// 64-bit operand is the literal's own bits, which `widen` then places.
     pub fn bits_of(self, number: Number) -> std::result::Result<u64, &'static str> {
         match number {
+            Number::Integer(value @ -16..=64) => Ok(self.integer(value as i8)),
             Number::Integer(value) if self.bits == 64 => Ok(match u32::try_from(value) {
-                Ok(literal) if literal > 64 => self.widen(literal),
-                _ => value as u64,
+                Ok(literal) => self.widen(literal),
+                Err(_) => value as u64,
             }),
             Number::Integer(value) if value >> self.bits == 0 || value >> (self.bits - 1) == -1 => {
                 Ok(value as u64 & self.mask())
@@ -177,15 +182,18 @@ impl ConstantType {
         }
     }
 
-    /// The same for a number that goes in a literal, where a float is not repeated.
+    /// The same for a number that goes in a literal, where nothing is repeated.
     pub fn literal_bits(self, number: Number) -> std::result::Result<u64, &'static str> {
         match number {
             // LLVM would store an f32 for 16 bits, of which the operand reads the lower half.
             Number::Float(_) if self.bits != 32 && !self.is_float() => {
                 Err("this integer operand takes a float only as an inline constant")
             }
-            Number::Float(_) if self.fills_both_halves => Ok(self.bits_of(number)? & 0xffff),
-            _ => self.bits_of(number),
+            _ => ConstantType {
+                fills_both_halves: false,
+                ..self
+            }
+            .bits_of(number),
         }
     }
 

@@ -105,7 +105,7 @@ impl RegisterSlot {
         }
         let selector = self.literal_selector(1, registers).ok_or(NO_LITERAL)?;
         let literal = ty
-            .narrow(ty.bits_of(Number::Integer(address))?)
+            .narrow(ty.literal_bits(Number::Integer(address))?)
             .ok_or(TOO_WIDE)?;
         Ok((selector, Some((literal.into(), 1))))
     }
