@@ -17,7 +17,7 @@ pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
 pub use mutation::{Change, Equalities, changes};
 pub use rewrite::{judge_proof, replay_patterns};
-pub use round_trip::{encoded, round_trip};
+pub use round_trip::{RoundTrip, encoded, round_trip};
 pub use vectors::{DEFAULT_MAX_STEPS, Engine, VectorVerdict, run_vector};
 
 use crate::finding::{Case, Outcome};

@@ -20,30 +20,61 @@ pub fn round_trip_bytes(isa: &Isa, clause: &str, bytes: &[u8]) -> Outcome {
 }
 
 pub fn round_trip(isa: &Isa, inst: &Inst<'_>) -> Outcome {
-    let (mut bytes, mut text) = (Vec::with_capacity(inst.size()), String::with_capacity(128));
-    inst.encode(&mut bytes);
-    inst.print(&mut text);
-    let (stage, came_back) = match isa.decode_in(&inst.form.clause, &bytes) {
-        Ok(decoded) if decoded == *inst => match isa.parse(&text) {
-            Ok(parsed) if parsed.words() == inst.canonical().words() => return Outcome::Agreed,
-            parsed => (
-                "printed and parsed",
-                parsed.map_err(|reject| reject.to_string()),
-            ),
-        },
-        decoded => (
-            "encoded and decoded",
-            decoded.map_err(|error| error.to_string()),
-        ),
-    };
+    RoundTrip::default().check(isa, inst, &[])
+}
+
+/// Keeps its buffers from one instruction to the next.
+#[derive(Default)]
+pub struct RoundTrip {
+    bytes: Vec<u8>,
+    text: String,
+}
+
+impl RoundTrip {
+    /// `code` is what `inst` was decoded from, if anything. That need not be decoded again.
+    #[inline]
+    pub fn check(&mut self, isa: &Isa, inst: &Inst<'_>, code: &[u8]) -> Outcome {
+        self.bytes.clear();
+        inst.encode(&mut self.bytes);
+        if self.bytes != code {
+            let decoded = isa.decode_in(&inst.form.clause, &self.bytes);
+            if decoded != Ok(*inst) {
+                let decoded = decoded.map_err(|error| error.to_string());
+                return failure(isa, inst, "encoded and decoded", decoded);
+            }
+        }
+        self.text.clear();
+        inst.print(&mut self.text);
+        match isa.parse(&self.text) {
+            Ok(parsed)
+                if parsed.size() == inst.size()
+                    && parsed.all_words() == inst.canonical().all_words() =>
+            {
+                Outcome::Agreed
+            }
+            parsed => {
+                let parsed = parsed.map_err(|reject| reject.to_string());
+                failure(isa, inst, "printed and parsed", parsed)
+            }
+        }
+    }
+}
+
+#[cold]
+fn failure(
+    isa: &Isa,
+    inst: &Inst<'_>,
+    stage: &str,
+    came_back: Result<Inst<'_>, String>,
+) -> Outcome {
     let (change, severity) = match &came_back {
         Ok(other) => (difference(&inst.canonical(), other), Severity::High),
         Err(_) => ("is refused".to_owned(), Severity::Medium),
     };
     let mut evidence = Evidence {
         target: isa.target().to_string(),
-        instructions: vec![text],
-        bytes: hex::encode(bytes),
+        instructions: vec![inst.to_string()],
+        bytes: hex::encode(inst.bytes()),
         expected: Some(reading(&inst.canonical())),
         actual: came_back.as_ref().ok().map(reading),
         ..Evidence::default()

@@ -70,6 +70,8 @@ impl Formula {
             (_, Some(right)) if op == BinaryOp::Or && right != 0 => Formula::Constant(1),
             (Some(0), _) if op == BinaryOp::Add => right,
             (_, Some(0)) if op == BinaryOp::Add => left,
+            (Some(0), _) if op == BinaryOp::Multiply => left,
+            (Some(1), _) if op == BinaryOp::Multiply => right,
             _ => Formula::Binary(op, Box::new([left, right])),
         }
     }

@@ -174,32 +174,42 @@ impl<'a> Inst<'a> {
         if let Some(second) = self.second {
             words = second.pattern.over(&words);
         }
-        for slot in self.forms().flat_map(|form| &form.slots) {
-            let value = slot.field.get(&self.words);
-            match &slot.content {
-                Content::Value(notation) => {
-                    slot.field
-                        .set(&mut words, notation.canonical(value, self).unwrap_or(value));
-                    for field in notation.further_fields(self) {
-                        field.set(&mut words, field.get(&self.words));
-                    }
-                }
-                Content::Register(register) => {
-                    let is_on = register.selection(slot, self).is_some();
-                    let own = (is_on || register.off == Some(value)).then_some(&slot.field);
-                    let signs = register.modifier_bits().filter(|_| is_on);
-                    let used = register.enable.iter().chain(own).chain(signs);
-                    used.for_each(|field| field.set(&mut words, field.get(&self.words)));
-                }
+        for form in self.forms() {
+            let kept = &form.plan.kept;
+            words = std::array::from_fn(|i| words[i] & !kept[i] | self.words[i] & kept[i]);
+            for &index in &form.plan.conditional {
+                self.copy_used_bits(&form.slots[index], &mut words);
             }
         }
-        let read = self
-            .literal_readers()
-            .fold(0, |read, (mask, _)| read | mask);
-        let literal = self.literal() & read;
+        let mut literal = self.literal();
+        if literal != 0 {
+            literal &= self
+                .literal_readers()
+                .fold(0, |read, (mask, _)| read | mask);
+        }
         words[self.form.words] = literal as u32;
         words[self.form.words + 1] = (literal >> 32) as u32;
         Inst { words, ..*self }
+    }
+
+    fn copy_used_bits(&self, slot: &Slot, words: &mut Words) {
+        let value = slot.field.get(&self.words);
+        match &slot.content {
+            Content::Value(notation) => {
+                slot.field
+                    .set(words, notation.canonical(value, self).unwrap_or(value));
+                for field in notation.further_fields(self) {
+                    field.set(words, field.get(&self.words));
+                }
+            }
+            Content::Register(register) => {
+                let is_on = register.selection(slot, self).is_some();
+                let own = (is_on || register.off == Some(value)).then_some(&slot.field);
+                let signs = register.modifier_bits().filter(|_| is_on);
+                let used = register.enable.iter().chain(own).chain(signs);
+                used.for_each(|field| field.set(words, field.get(&self.words)));
+            }
+        }
     }
 
     /// A mask over its bytes of the bits that mean nothing and are not as the assembler writes them.

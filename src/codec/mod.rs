@@ -19,6 +19,7 @@ mod formula;
 mod graft;
 mod group;
 mod hex_text;
+mod initials;
 mod inst;
 mod instantiate;
 mod isa;

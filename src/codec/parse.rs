@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::draft::Draft;
 use super::field::low_bits;
 use super::form::{Content, Form, Piece, Presence, Slot};
+use super::initials::Initials;
 use super::inst::Inst;
 use super::isa::Isa;
 use super::notation::Notation;
@@ -37,12 +38,28 @@ impl Isa {
     }
 
     pub(super) fn parse_from(&self, start: Scanner<'_>) -> Parsed<Inst<'_>> {
-        let fit = self.first_fit(start, |form, operands| match &form.pairing {
+        let read = |form, operands| self.read_form(form, operands, &start);
+        // Forms that lack one of the line's keywords are tried only for their complaints.
+        let keywords = Initials::of_keywords(start.rest_bytes());
+        let fit = match self.first_fit(start, keywords, read) {
+            Err(_) if keywords != Initials::NONE => self.first_fit(start, Initials::NONE, read),
+            fit => fit,
+        };
+        fit.map_err(|failure| failure.reject)
+    }
+
+    #[inline]
+    fn read_form<'a>(
+        &'a self,
+        form: &'a Form,
+        operands: Scanner<'_>,
+        start: &Scanner<'_>,
+    ) -> Result<Inst<'a>, Failure> {
+        match &form.pairing {
             Pairing::Alone => Attempt::new(form, operands).run(),
             Pairing::First(_) => self.read_pair(form, operands),
             Pairing::Second => Err(start.reject(WRONG_HALF).into()),
-        });
-        fit.map_err(|failure| failure.reject)
+        }
     }
 
     /// Takes the first form that fits. If none does, the complaint is that of the form that got
@@ -51,6 +68,7 @@ impl Isa {
     fn first_fit<'a, 't, T>(
         &'a self,
         start: Scanner<'t>,
+        keywords: Initials,
         read: impl Fn(&'a Form, Scanner<'t>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let starts_with_letter = start.peek().is_some_and(|byte| byte.is_ascii_alphabetic());
@@ -61,7 +79,7 @@ impl Isa {
         };
         let mut best: Option<Failure> = None;
         let (forms, stem) = self.forms_named(word);
-        for form in forms {
+        for form in forms.filter(|form| form.plan.initials.includes(keywords) || form.is_half()) {
             let suffix = &word[stem..];
             let mut text = start;
             if !form.layout.is_empty() {
@@ -97,7 +115,7 @@ impl Isa {
             return Err(operands.reject(message).into());
         };
         let first = Attempt::new(first, own).run()?;
-        self.first_fit(start, |second, operands| {
+        self.first_fit(start, Initials::NONE, |second, operands| {
             if !first.form.goes_before(second) {
                 return Err(start.reject(WRONG_HALF).into());
             }
@@ -301,16 +319,13 @@ impl<'a, 't> Attempt<'a, 't> {
         if self.text.is_at_end() && !shape.plan.has_required_modifier {
             return Ok(());
         }
-        let slots = shape
-            .plan
-            .modifiers
-            .iter()
-            .map(|index| &shape.slots[*index]);
-        let mut unseen: SmallVec<[&'a Slot; 16]> = slots.collect();
+        let mut unseen: SmallVec<[(usize, Initials); 16]> =
+            SmallVec::from_slice(&shape.plan.modifiers);
         'text: while !self.text.is_at_end() {
-            for index in 0..unseen.len() {
-                if self.read_slot(unseen[index])? {
-                    unseen.remove(index);
+            let next = Initials::of(self.text.rest_bytes());
+            for (index, initials) in &mut unseen {
+                if initials.meets(next) && self.read_slot(&shape.slots[*index])? {
+                    *initials = Initials::NONE;
                     self.eat_separator()?;
                     continue 'text;
                 }
@@ -319,10 +334,14 @@ impl<'a, 't> Attempt<'a, 't> {
                 .text
                 .reject("unexpected operand, or a modifier that is repeated or not allowed here"));
         }
-        match unseen
+        if !shape.plan.has_required_modifier {
+            return Ok(());
+        }
+        let left = unseen
             .iter()
-            .find(|slot| slot.presence == Presence::Required)
-        {
+            .filter(|(_, initials)| *initials != Initials::NONE);
+        let mut left = left.map(|(index, _)| &shape.slots[*index]);
+        match left.find(|slot| slot.presence == Presence::Required) {
             Some(slot) => Err(self.text.reject(format!("`{}` is missing", slot.name))),
             None => Ok(()),
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::field::{Field, MOST_WORDS, Pattern, Run, Words};
 use super::form::{Content, Presence, Shape, Slot};
 use super::formula::Formula;
+use super::initials::Initials;
 use super::register_slot::{HALF_BIT, Half};
 use super::registers::{Kinds, LONGEST_TUPLE, Registers};
 use super::tuples::Tuples;
@@ -30,7 +31,13 @@ pub struct Plan {
     /// The slots that are read in their places.
     pub operands: Box<[(usize, Option<Plain>)]>,
     /// The slots that are then read in any order.
-    pub modifiers: Box<[usize]>,
+    pub modifiers: Box<[(usize, Initials)]>,
+    /// Of all its keywords.
+    pub initials: Initials,
+    /// The bits that always mean something.
+    pub kept: Words,
+    /// The slots that have any other bits.
+    pub conditional: Box<[usize]>,
     pub has_required_modifier: bool,
 }
 
@@ -61,6 +68,8 @@ pub struct Step {
 pub enum Usually {
     Skip,
     Print(Plain),
+    /// With `.l` after a VGPR.
+    PrintLowerHalf(Plain),
     AskSlot,
 }
 
@@ -94,7 +103,24 @@ impl Plan {
         let is_in_tail = |(_, slot): &&(usize, &Slot)| {
             slot.presence == Presence::Quiet && quiet_tail.require(&slot.field, slot.default)
         };
+        let mut kept = Words::default();
+        let conditional = slots()
+            .filter(|(_, slot)| !mark_if_always_used(slot, plain(slot).is_some(), &mut kept));
+        let conditional = conditional.map(|(index, _)| index).collect();
+        let all_initials = shape
+            .slots
+            .iter()
+            .filter(|slot| slot.presence != Presence::Hidden)
+            .map(initials);
+        let in_layout = if shape.layout.is_empty() {
+            Initials::NONE
+        } else {
+            Initials::ANY
+        };
         Plan {
+            kept,
+            conditional,
+            initials: all_initials.fold(in_layout, |all, own| all | own),
             leading_steps: printed.len() - printed.iter().rev().take_while(is_in_tail).count(),
             quiet_tail,
             plain: shape.slots.iter().filter_map(plain).collect(),
@@ -111,9 +137,32 @@ impl Plan {
                 .map(|(index, slot)| (index, plain(slot)))
                 .collect(),
             has_required_modifier: modifiers.iter().any(is_required),
-            modifiers,
+            modifiers: modifiers
+                .iter()
+                .map(|&index| (index, initials(&shape.slots[index])))
+                .collect(),
         }
     }
+}
+
+fn initials(slot: &Slot) -> Initials {
+    match &slot.content {
+        Content::Value(notation) if !notation.takes_label() => notation.initials(),
+        Content::Register(_) if slot.parameter.is_some() => Initials::NONE,
+        _ => Initials::ANY,
+    }
+}
+
+fn mark_if_always_used(slot: &Slot, is_plain: bool, mask: &mut Words) -> bool {
+    match &slot.content {
+        Content::Register(register) if is_plain => {
+            register.modifier_bits().for_each(|bit| bit.mark(mask))
+        }
+        Content::Value(notation) if notation.is_verbatim() => {}
+        _ => return false,
+    }
+    slot.field.mark(mask);
+    true
 }
 
 pub fn bus_limit(rule: &Formula) -> Option<u32> {
@@ -177,6 +226,14 @@ impl Step {
                 signs
                     .all(|bit| require(bit, 0))
                     .then_some(Usually::Print(plain))
+            }
+            (Some(register), Some(plain))
+                if matches!(register.half, Half::InField(_))
+                    && matches!(register.shows_half, Some(Formula::Constant(1))) =>
+            {
+                let mut bits = register.modifier_bits();
+                bits.all(|bit| require(bit, 0))
+                    .then_some(Usually::PrintLowerHalf(plain))
             }
             _ => None,
         };

@@ -5,6 +5,7 @@ use super::formula::Formula;
 use super::inst::Inst;
 use super::pair::SEPARATOR;
 use super::plan::Usually;
+use super::register_slot::is_vector;
 
 impl Inst<'_> {
     pub fn print(&self, out: &mut String) {
@@ -40,10 +41,18 @@ impl Inst<'_> {
             let is_usual = step.usual.holds(&self.words);
             let is_printed = match &step.action {
                 Usually::Skip if is_usual => continue,
-                Usually::Print(plain) if is_usual => {
-                    plain
+                Usually::Print(plain) | Usually::PrintLowerHalf(plain) if is_usual => {
+                    let selector = plain.selector(&self.words);
+                    let is_printed = plain
                         .tuples
-                        .print(plain.selector(&self.words), 1 + usize::from(has_comma), out)
+                        .print(selector, 1 + usize::from(has_comma), out);
+                    if matches!(step.action, Usually::PrintLowerHalf(_))
+                        && is_printed
+                        && is_vector(selector)
+                    {
+                        out.push_str(".l");
+                    }
+                    is_printed
                 }
                 _ => false,
             };

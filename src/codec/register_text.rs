@@ -98,6 +98,11 @@ impl RegisterSlot {
 
     pub fn parse(&self, slot: &Slot, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<u32> {
         let start = *text;
+        if let Some(written) = eat_usual_register(text, &draft.form.registers) {
+            return self
+                .place(slot, &written, draft, &start)
+                .map(|()| written.count);
+        }
         if text.eat_phrase("off") {
             if let Some(selector) = self.off_alias {
                 return draft.set(&slot.field, selector, &start).map(|()| u32::MAX);
@@ -199,6 +204,9 @@ impl RegisterSlot {
 
     fn parse_bare(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Written> {
         let (start, registers) = (*text, &*draft.form.registers);
+        if let Some(written) = eat_usual_register(text, registers) {
+            return Ok(written);
+        }
         let encoded = if let Some(number) = text.number()? {
             self.encode_number(number, registers)
                 .map_err(|why| start.reject(why))?
@@ -244,6 +252,36 @@ fn constant(encoded: Encoded, draft: &mut Draft<'_>, at: &Scanner<'_>) -> Parsed
 /// the number of registers and the length of the text. [`parse_register`] reads them the same.
 #[inline]
 pub fn usual_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usize)> {
+    let usual = leading_register(text, registers)?;
+    matches!(text[usual.2..], [] | [b',' | b' ', ..]).then_some(usual)
+}
+
+/// The same with a half, or before the end of a source modifier.
+#[inline]
+fn eat_usual_register(text: &mut Scanner<'_>, registers: &Registers) -> Option<Written> {
+    let (selector, count, length) = leading_register(text.rest_bytes(), registers)?;
+    let (is_high, rest) = match &text.rest_bytes()[length..] {
+        [b'.', half @ (b'l' | b'h'), rest @ ..] if is_vector(selector) => {
+            (Some(*half == b'h'), rest)
+        }
+        rest => (None, rest),
+    };
+    let is_whole = matches!(
+        rest,
+        [] | [b',' | b'|' | b')', ..] | [b' ', b'a'..=b'z', ..]
+    );
+    is_whole.then(|| {
+        text.skip(text.rest_bytes().len() - rest.len());
+        Written {
+            selector,
+            count,
+            is_high,
+        }
+    })
+}
+
+#[inline]
+fn leading_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usize)> {
     let (&letter, rest) = text.split_first()?;
     let &(base, count) = registers.files_by_letter.get(usize::from(letter))?;
     let (first, last, rest) = match rest {
@@ -254,8 +292,7 @@ pub fn usual_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, u
         }
         _ => small_decimal(rest).map(|(index, rest)| (index, index, rest))?,
     };
-    let is_whole = matches!(rest, [] | [b',' | b' ', ..]);
-    (is_whole && first <= last && last < count.into()).then(|| {
+    (first <= last && last < count.into()).then(|| {
         (
             u32::from(base) + first,
             last - first + 1,

@@ -55,7 +55,7 @@ pub struct Scanner<'a> {
 }
 
 #[inline]
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     const IS_WORD_BYTE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0u8);
         while byte.is_ascii() {
@@ -76,6 +76,20 @@ pub fn small_decimal(text: &[u8]) -> Option<(u32, &[u8])> {
         (value, length) = (10 * value + next, length + 1);
     }
     Some((value, &text[length..]))
+}
+
+/// A short decimal or hex number that no operator follows, and its length.
+#[inline]
+fn usual_integer(text: &[u8]) -> Option<(u32, usize)> {
+    let (value, rest) = match text {
+        [b'0', b'x', digit, rest @ ..] => (char::from(*digit).to_digit(16)?, rest),
+        _ => small_decimal(text)?,
+    };
+    let is_whole = matches!(
+        rest,
+        [] | [b',' | b']' | b')', ..] | [b' ', b'a'..=b'z', ..]
+    );
+    is_whole.then_some((value, text.len() - rest.len()))
 }
 
 impl<'a> Scanner<'a> {
@@ -189,6 +203,12 @@ impl<'a> Scanner<'a> {
 
     fn eat_whole_phrase(&mut self, phrase: &str) -> bool {
         let (text, phrase) = (self.text.as_bytes(), phrase.as_bytes());
+        if let Some(after) = self.rest_bytes().strip_prefix(phrase)
+            && !after.first().is_some_and(|next| is_word_byte(*next))
+        {
+            self.skip(phrase.len());
+            return true;
+        }
         let mut ahead = *self;
         for (index, &byte) in phrase.iter().enumerate().filter(|(_, byte)| **byte != b' ') {
             if !ahead
@@ -316,7 +336,18 @@ impl<'a> Scanner<'a> {
         Ok(Some(number))
     }
 
+    #[inline]
     pub fn integer(&mut self) -> Parsed<i64> {
+        match usual_integer(self.rest_bytes()) {
+            Some((value, length)) => {
+                self.skip(length);
+                Ok(value.into())
+            }
+            None => self.any_integer(),
+        }
+    }
+
+    fn any_integer(&mut self) -> Parsed<i64> {
         let start = *self;
         match self.number()? {
             Some(Number::Integer(value)) => Ok(value),

@@ -7,8 +7,8 @@ use fastrand::Rng;
 
 use super::strand::{Fuzzer, Harvest, Rota};
 use crate::campaign::{runnable_forms, shrunk_execution, shrunk_round_trip};
-use crate::check::{self, Engine};
-use crate::codec::{Inst, Isa};
+use crate::check::{self, Engine, RoundTrip};
+use crate::codec::{Inst, Isa, MOST_WORDS};
 use crate::finding::{Disagreement, Finding, Outcome};
 use crate::generate::{self, Dice, Style};
 use crate::symbolic::Semantics;
@@ -45,6 +45,7 @@ pub struct RoundTrips<'a> {
     isa: &'a Isa,
     rota: Rota<'a>,
     dice: Rng,
+    round_trip: RoundTrip,
     shrunk: Shrunk,
 }
 
@@ -54,27 +55,29 @@ impl<'a> RoundTrips<'a> {
             isa,
             rota: Rota::new(isa, isa.forms().collect()),
             dice: Rng::with_seed(seed),
+            round_trip: RoundTrip::default(),
             shrunk: Shrunk::default(),
         }
     }
 
     /// Checks the instruction, and the legal ones that flipping one bit after another leads to.
     fn wander_from(&mut self, start: Inst<'a>, harvest: &mut Harvest) {
-        self.check(start, harvest);
-        let mut code = start.bytes();
+        self.check(start, &[], harvest);
+        let (mut code, size) = ([0; 4 * MOST_WORDS], start.size());
+        code[..size].copy_from_slice(&start.bytes());
         for _ in 0..FLIPS {
-            let (byte, bit) = (self.dice.usize(..start.size()), 1 << self.dice.u8(..8));
+            let (byte, bit) = (self.dice.usize(..size), 1 << self.dice.u8(..8));
             code[byte] ^= bit;
             match self.isa.decode_in(&start.form.clause, &code) {
-                Ok(inst) if inst.size() == code.len() => self.check(inst, harvest),
+                Ok(inst) if inst.size() == size => self.check(inst, &code[..size], harvest),
                 _ => code[byte] ^= bit,
             }
         }
     }
 
-    fn check(&mut self, inst: Inst<'a>, harvest: &mut Harvest) {
+    fn check(&mut self, inst: Inst<'a>, code: &[u8], harvest: &mut Harvest) {
         harvest.tally.cases += 1;
-        if let Outcome::Disagreed(found) = check::round_trip(self.isa, &inst) {
+        if let Outcome::Disagreed(found) = self.round_trip.check(self.isa, &inst, code) {
             let shrink = || shrunk_round_trip(self.isa, inst);
             harvest.findings.extend(self.shrunk.finding(*found, shrink));
         }
@@ -117,7 +120,7 @@ impl<'a> Programs<'a> {
 
 impl Fuzzer for Programs<'_> {
     fn batch(&mut self) -> Result<Harvest> {
-        let (semantics, isa) = (self.semantics, self.semantics.isa());
+        let semantics = self.semantics;
         let mut harvest = Harvest::default();
         for _ in 0..PROGRAMS {
             let single = (!self.dice.one_in(ONE_MIXED_IN)).then(|| self.rota.next());

@@ -2,6 +2,7 @@
 
 use super::{Notation, eat_keyword, print_keyword};
 use crate::codec::draft::Draft;
+use crate::codec::initials::Initials;
 use crate::codec::inst::Inst;
 use crate::codec::options::Options;
 use crate::codec::scanner::{Parsed, Scanner};
@@ -22,6 +23,14 @@ impl Flag {
 }
 
 impl Notation for Flag {
+    fn initials(&self) -> Initials {
+        Initials::of(&self.names[0]) | Initials::of(&self.names[1])
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+
     fn takes_every_value(&self, _: u32) -> bool {
         true
     }
@@ -57,6 +66,13 @@ pub fn name_of(entries: &[(Name, u32)], value: u32) -> Option<&str> {
 
 /// Takes the longest name that comes next. A blank name is never taken.
 pub fn eat_name(entries: &[(Name, u32)], text: &mut Scanner<'_>) -> Option<u32> {
+    // No name can be longer than all that is left.
+    let is_rest =
+        |(name, _): &&(Name, u32)| !name.is_empty() && name.as_bytes() == text.rest_bytes();
+    if let Some((name, value)) = entries.iter().find(is_rest) {
+        text.skip(name.len());
+        return Some(*value);
+    }
     let matches = entries.iter().filter_map(|(name, value)| {
         let mut ahead = *text;
         (ahead.eat_phrase(name) && ahead.position() > text.position()).then_some((ahead, *value))
@@ -85,6 +101,15 @@ pub fn parse_name_or_number(
 }
 
 impl Notation for Choice {
+    fn initials(&self) -> Initials {
+        let names = || Initials::of_names(self.entries.iter().map(|(name, _)| name.as_str()));
+        self.keyword.as_ref().map_or_else(names, Initials::of)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+
     fn takes_every_value(&self, width: u32) -> bool {
         width < 8 && (0..1 << width).all(|value| name_of(&self.entries, value).is_some())
     }

@@ -3,6 +3,7 @@
 use super::Notation;
 use super::number::List;
 use crate::codec::draft::Draft;
+use crate::codec::initials::Initials;
 use crate::codec::inst::Inst;
 use crate::codec::options::Options;
 use crate::codec::print::push_decimal;
@@ -59,6 +60,15 @@ impl LaneControl {
 }
 
 impl Notation for LaneControl {
+    fn initials(&self) -> Initials {
+        let names = self.movements.iter().map(|movement| movement.name.as_str());
+        self.quad.initials() | Initials::of_names(names)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+
     fn print(&self, value: u32, inst: &Inst<'_>, out: &mut String) {
         if value < QUAD_PERMUTATIONS {
             return self.quad.print(value, inst, out);
@@ -74,11 +84,14 @@ impl Notation for LaneControl {
     }
 
     fn parse(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Option<u32>> {
+        if let Some(value) = self.quad.parse(text, draft)? {
+            return Ok(Some(value));
+        }
         let word = text.peek_word();
         let named = self.movements.iter();
         let mut named = named.filter(|movement| movement.name.eq_ignore_ascii_case(word));
         let Some(movement) = named.clone().next() else {
-            return self.quad.parse(text, draft);
+            return Ok(None);
         };
         text.skip(word.len());
         if movement.amounts.is_none() {

@@ -22,6 +22,7 @@ pub use clause::CacheLock;
 
 use super::draft::Draft;
 use super::field::Field;
+use super::initials::Initials;
 use super::inst::{Inst, Operand};
 use super::legality::Violation;
 use super::options::Options;
@@ -34,6 +35,12 @@ pub trait Notation: Debug + Send + Sync {
     /// `None`, with nothing consumed, if the text is not in this notation. The caller stores the
     /// value; `draft` is for notations that own further fields.
     fn parse(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Option<u32>>;
+
+    /// The words that its text can start with, which saves trying it on others. It must be `ANY` if
+    /// a further keyword can follow.
+    fn initials(&self) -> Initials {
+        Initials::ANY
+    }
 
     /// Whether what is written must agree with fields that may come later in the text.
     fn depends_on_other_fields(&self) -> bool {
@@ -53,6 +60,12 @@ pub trait Notation: Debug + Send + Sync {
     /// Whether [`Notation::canonical`] has an answer for every value of this width, which saves
     /// asking it.
     fn takes_every_value(&self, _width: u32) -> bool {
+        false
+    }
+
+    /// Whether [`Notation::canonical`] changes no value and there are no further fields, which saves
+    /// asking.
+    fn is_verbatim(&self) -> bool {
         false
     }
 
@@ -145,6 +158,11 @@ fn print_keyword(keyword: &Option<Name>, out: &mut String) {
     }
 }
 
+fn initials_of(keyword: &Option<Name>) -> Initials {
+    keyword.as_ref().map_or(Initials::ANY, Initials::of)
+}
+
+#[inline]
 fn eat_keyword(keyword: &Option<Name>, text: &mut Scanner<'_>) -> bool {
     keyword
         .as_ref()

@@ -1,8 +1,9 @@
 //! Numbers, alone and in lists.
 
-use super::{Notation, eat_keyword, print_keyword};
+use super::{Notation, eat_keyword, initials_of, print_keyword};
 use crate::codec::draft::Draft;
 use crate::codec::field::low_bits;
+use crate::codec::initials::Initials;
 use crate::codec::inst::Inst;
 use crate::codec::options::Options;
 use crate::codec::print::{push_decimal, push_hex};
@@ -39,6 +40,14 @@ impl Integer {
 }
 
 impl Notation for Integer {
+    fn initials(&self) -> Initials {
+        initials_of(&self.keyword)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+
     fn takes_every_value(&self, _: u32) -> bool {
         true
     }
@@ -122,9 +131,32 @@ impl List {
             is_complete: true,
         }
     }
+
+    /// The usual spelling: a digit for each entry, and no spaces.
+    #[inline]
+    fn usual_entries(&self, text: &[u8]) -> Option<u32> {
+        let (pairs, rest) = text.split_at_checked(2 * self.entries as usize)?;
+        let mut value = 0;
+        for (index, &[lead, digit]) in (0..).zip(pairs.as_chunks().0) {
+            let entry = char::from(digit).to_digit(10)?;
+            if lead != if index == 0 { b'[' } else { b',' } || entry > low_bits(self.entry_width) {
+                return None;
+            }
+            value |= entry << (index * self.entry_width);
+        }
+        (self.entries > 0 && rest.starts_with(b"]")).then_some(value)
+    }
 }
 
 impl Notation for List {
+    fn initials(&self) -> Initials {
+        initials_of(&self.keyword)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+
     fn takes_every_value(&self, _: u32) -> bool {
         true
     }
@@ -144,6 +176,10 @@ impl Notation for List {
     fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
         if !eat_keyword(&self.keyword, text) {
             return Ok(None);
+        }
+        if let Some(value) = self.usual_entries(text.rest_bytes()) {
+            text.skip(2 * self.entries as usize + 1);
+            return Ok(Some(value));
         }
         text.expect(b'[')?;
         let most = low_bits(self.entry_width);

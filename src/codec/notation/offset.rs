@@ -1,9 +1,10 @@
 //! The constant part of a memory address.
 
 use super::number::Integer;
-use super::{Notation, eat_keyword, print_keyword};
+use super::{Notation, eat_keyword, initials_of, print_keyword};
 use crate::codec::draft::Draft;
 use crate::codec::field::Field;
+use crate::codec::initials::Initials;
 use crate::codec::inst::{Inst, Operand};
 use crate::codec::options::Options;
 use crate::codec::scanner::{Parsed, Scanner};
@@ -57,6 +58,14 @@ impl Offset {
 }
 
 impl Notation for Offset {
+    fn initials(&self) -> Initials {
+        initials_of(&self.keyword)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        self.enable.is_none()
+    }
+
     fn takes_every_value(&self, _: u32) -> bool {
         true
     }
