@@ -149,6 +149,9 @@ pub struct Evidence {
     /// What a disassembler's own assembler makes of its text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reassembled: Option<Reading>,
+    /// The key that the case has now, if its finding is stored under an older one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub key: String,
 }
 
 /// An instruction as one party prints it and encodes it.
@@ -238,6 +241,15 @@ impl Finding {
 /// Depends on the cause alone, so it is the same in every corpus.
 pub fn id_of(kind: &str, cause: &str) -> String {
     hex::encode(&Sha256::digest(format!("{kind}\n{cause}"))[..6])
+}
+
+impl Disagreement {
+    /// Makes it a case of the finding that has this cause.
+    pub fn file_under(&mut self, cause: &str) {
+        if self.cause != cause {
+            self.evidence.key = std::mem::replace(&mut self.cause, cause.to_owned());
+        }
+    }
 }
 
 impl From<Disagreement> for Outcome {

@@ -62,11 +62,11 @@ pub fn parse_rules(data: &[u8]) {
 fn run(harness: Harness, oracle: Option<&Oracle>, data: &[u8]) {
     let mut data = Unstructured::new(data);
     let findings = pick_subject(&mut data).examine(harness, oracle, data);
-    let findings = findings.unwrap_or_else(|error| panic!("{error:#}"));
+    let mut findings = findings.unwrap_or_else(|error| panic!("{error:#}"));
     if findings.is_empty() {
         return;
     }
-    let novelties = store(oracle, &findings).unwrap_or_else(|error| {
+    let novelties = store(oracle, &mut findings).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         vec![Novelty::New; findings.len()]
     });
@@ -79,12 +79,15 @@ fn run(harness: Harness, oracle: Option<&Oracle>, data: &[u8]) {
     }
 }
 
-fn store(oracle: Option<&Oracle>, findings: &[Finding]) -> anyhow::Result<Vec<Novelty>> {
+fn store(oracle: Option<&Oracle>, findings: &mut [Finding]) -> anyhow::Result<Vec<Novelty>> {
     static RUN: OnceLock<Run> = OnceLock::new();
     let oracles = oracle.map_or(&[][..], std::slice::from_ref);
     let run = RUN.get_or_init(|| campaign::start_run(&Spec::embedded(), 0, oracles));
     let path = env::var_os("WAVECHECK_DB").map_or(corpus::USUAL_PATH.into(), PathBuf::from);
-    Corpus::open_or_create(&path)?.record(run, &oracle.map_or(Tool::OWN, Tool::from), findings)
+    let mut corpus = Corpus::open_or_create(&path)?;
+    let (filing, tool) = (corpus.filing()?, oracle.map_or(Tool::OWN, Tool::from));
+    findings.iter_mut().for_each(|it| filing.file(it, &tool));
+    corpus.record(run, &tool, findings)
 }
 
 /// Each target is set up when it is first picked, and then kept.

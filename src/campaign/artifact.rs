@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use arbitrary::Unstructured;
 
+use super::crash::shrunk_crash;
 use super::harness::{Harness, Subject, fuzzed_targets};
 use crate::check;
 use crate::codec::Isa;
-use crate::finding::{Case, Finding, Outcome};
+use crate::finding::{Finding, Outcome};
 use crate::generate::Dice;
 use crate::oracle::Oracle;
 use crate::spec::Spec;
@@ -31,7 +32,7 @@ pub fn findings_of_artifact(
             Outcome::Agreed => {}
             Outcome::Declined(why) => bail!(why),
             Outcome::Disagreed(found) => {
-                return Ok(vec![Finding::new(Case::Crash(workload), *found)]);
+                return Ok(vec![shrunk_crash(&isa, workload, *found, check::survives)]);
             }
         }
     }

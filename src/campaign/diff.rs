@@ -21,13 +21,16 @@ pub fn diff(
     ledger: &mut Ledger<'_>,
 ) -> Result<Vec<Vec<Verdict>>> {
     let verdicts = oracles.par_iter().map(|oracle| judge(isa, oracle, inputs));
-    let verdicts: Vec<Vec<Verdict>> = verdicts.collect::<Result<_>>()?;
-    for (oracle, verdicts) in oracles.iter().zip(&verdicts) {
-        let findings = verdicts.iter().filter_map(|verdict| match verdict {
-            Verdict::Finding(finding) => Some((**finding).clone()),
-            _ => None,
-        });
-        ledger.record(&Tool::from(oracle), findings.collect())?;
+    let mut verdicts: Vec<Vec<Verdict>> = verdicts.collect::<Result<_>>()?;
+    for (tool, verdicts) in oracles.iter().map(Tool::from).zip(&mut verdicts) {
+        let mut findings = Vec::new();
+        for verdict in verdicts {
+            if let Verdict::Finding(finding) = verdict {
+                ledger.file(finding, &tool);
+                findings.push((**finding).clone());
+            }
+        }
+        ledger.record(&tool, findings)?;
     }
     ledger.flush()?;
     Ok(verdicts)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::corpus::{Corpus, Novelty, Run, Tool};
+use crate::corpus::{Corpus, Filing, Novelty, Run, Tool};
 use crate::finding::Finding;
 
 /// A finding's id, and the command of the tool that showed it.
@@ -14,6 +14,7 @@ type Key = (String, String);
 pub struct Ledger<'a> {
     corpus: &'a mut Corpus,
     run: &'a Run,
+    filing: Filing,
     novelties: BTreeMap<String, Novelty>,
     fixed: BTreeSet<Key>,
     /// For each finding and target that is in the corpus, the hits that are not there yet.
@@ -51,14 +52,20 @@ impl std::fmt::Display for Counts {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(corpus: &'a mut Corpus, run: &'a Run) -> Self {
-        Ledger {
+    pub fn new(corpus: &'a mut Corpus, run: &'a Run) -> Result<Self> {
+        Ok(Ledger {
+            filing: corpus.filing()?,
             corpus,
             run,
             novelties: BTreeMap::new(),
             fixed: BTreeSet::new(),
             repeats: BTreeMap::new(),
-        }
+        })
+    }
+
+    /// Gives the finding the id that it has in this corpus. That comes before [`Ledger::record`].
+    pub fn file(&self, finding: &mut Finding, tool: &Tool) {
+        self.filing.file(finding, tool);
     }
 
     /// A first sighting is on the disk when this returns. Repeats wait for [`Ledger::flush`].

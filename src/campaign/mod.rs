@@ -2,6 +2,7 @@
 
 mod artifact;
 mod check;
+mod crash;
 mod deep;
 mod diff;
 mod dispatch;
@@ -10,6 +11,7 @@ mod harness;
 mod ledger;
 mod mutate;
 mod proofs;
+mod rekey;
 mod replay;
 mod target;
 mod workload;
@@ -28,10 +30,12 @@ pub use harness::{Harness, Subject, fuzzed_targets};
 pub use ledger::{Counts, Ledger};
 pub use mutate::{Fate, mutate};
 pub use proofs::findings_of_proof;
+pub use rekey::rekey;
 pub use replay::{Replay, replay_entries};
 pub use target::Tally;
 pub use workload::perform_workload;
 
+use crate::check::differential::KEY_SCHEME;
 use crate::corpus::{Corpus, Novelty, Run, Tool};
 use crate::finding::Finding;
 use crate::oracle::Oracle;
@@ -47,6 +51,7 @@ pub fn start_run(spec: &Spec, seed: u64, oracles: &[Oracle]) -> Run {
     });
     if !oracles.is_empty() {
         versions["oracles"] = oracles.iter().map(Oracle::to_string).collect();
+        versions["keys"] = KEY_SCHEME.into();
     }
     Run::new(seed, versions)
 }

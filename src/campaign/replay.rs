@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use crate::check;
 use crate::check::differential::{Verdict, judge};
 use crate::codec::Isa;
-use crate::corpus::{Change, Corpus, Entry, Tool, Witness};
+use crate::corpus::{Change, Corpus, Entry, Tool, Witness, set_apart};
 use crate::finding::{Case, Finding, Outcome};
 use crate::oracle::Oracle;
 use crate::spec::Spec;
@@ -105,16 +105,29 @@ fn cases_of(entry: &Entry) -> impl Iterator<Item = &Case> {
 impl Attempt {
     fn new(entry: &Entry, tool: &Tool, trials: &[Trial]) -> Attempt {
         // An oracle has many faults, and an input may well show another.
-        let is_same = |finding: &Finding| tool.is_own() || finding.id() == entry.summary.id;
-        let failures = trials.iter().filter_map(|trial| match trial {
-            Trial::Failed(finding) if is_same(finding) => Some(finding),
-            _ => None,
-        });
-        let outcome = match failures.clone().next() {
+        let is_same = |finding: &Finding| {
+            let mut keys = entry.facts.witnesses.iter().map(|it| &it.evidence.key);
+            finding.id() == entry.summary.id || keys.any(|key| *key == finding.disagreement.cause)
+        };
+        let failure = |trial: &Trial| {
+            let Trial::Failed(finding) = trial else {
+                return None;
+            };
+            let mut finding = finding.clone();
+            if !tool.is_own() {
+                set_apart(&mut finding, tool);
+                is_same(&finding).then(|| finding.disagreement.file_under(&entry.facts.cause))?;
+            }
+            Some(finding)
+        };
+        let failures: Vec<Box<Finding>> = trials.iter().filter_map(failure).collect();
+        let outcome = match failures.first() {
             Some(finding) => finding.disagreement.clone().into(),
             None => doubt(entry, tool, trials).map_or(Outcome::Agreed, Outcome::Declined),
         };
-        let failures = failures.map(|it| Witness::new(tool, &it.smallest, &it.disagreement));
+        let failures = failures
+            .iter()
+            .map(|it| Witness::new(tool, &it.smallest, &it.disagreement));
         Attempt {
             tool: tool.clone(),
             outcome,

@@ -69,7 +69,9 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     campaign::unknown_pairs(std::slice::from_ref(&isa), &oracles)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
     let run = campaign::start_run(isa.spec(), global.seed(), &oracles);
-    let mut ledger = Ledger::new(&mut corpus, &run);
+    let mut entries = corpus.entries()?;
+    campaign::rekey(&mut corpus, isa.spec(), &oracles, &mut entries)?;
+    let mut ledger = Ledger::new(&mut corpus, &run)?;
 
     let mut totals = BTreeMap::new();
     for lines in lines.chunks(LARGEST_BATCH) {

@@ -6,6 +6,9 @@ use super::detail::OperandClass;
 use super::form::{Content, Form, Slot};
 use super::inst::{Argument, Inst, Operand};
 use super::register_slot::Half;
+use crate::spec::Parameter;
+
+const THIRD_ENTRY: u32 = 0b100;
 
 #[derive(Clone, Debug)]
 pub enum Difference<'a> {
@@ -27,25 +30,33 @@ pub enum Difference<'a> {
 }
 
 impl Difference<'_> {
+    /// Whether it is an operand that should have been a constant.
+    pub fn is_of_constant(&self) -> bool {
+        matches!(
+            self,
+            Difference::Operand {
+                classes: Some([OperandClass::Constant { .. }, _]),
+                ..
+            }
+        )
+    }
+
     /// Whether the same thing goes wrong in both, be it in other opcodes or forms.
     pub fn is_like(&self, other: &Difference<'_>) -> bool {
         use Difference::{Modifier, Opcode, Operand};
-        let is_constant = |classes: &Option<[OperandClass; 2]>| {
-            matches!(classes, Some([OperandClass::Constant { .. }, _]))
-        };
         match (self, other) {
             (Opcode(..), Opcode(..)) => true,
             (Modifier { name, .. }, Modifier { name: other, .. }) => name == other,
             (
                 Operand { slot, classes, .. },
                 Operand {
-                    slot: other,
+                    slot: other_slot,
                     classes: others,
                     ..
                 },
             ) => {
-                slot.parameter == other.parameter
-                    && (classes == others || !is_constant(classes) && !is_constant(others))
+                slot.parameter == other_slot.parameter
+                    && (classes == others || !self.is_of_constant() && !other.is_of_constant())
             }
             _ => false,
         }
@@ -65,6 +76,12 @@ impl Form {
     /// It does nothing in any lane, whatever its modifiers.
     pub fn is_vector_nop(&self) -> bool {
         self.opcode.encoding == "vop1" && self.signature.is_empty()
+    }
+
+    /// A dot product's third source has no halves to pick from.
+    fn has_whole_addend(&self) -> bool {
+        let is_whole = |addend: &Parameter| addend.ty.elements == 1 && addend.ty.bits() == 32;
+        self.opcode.encoding == "vop3p" && self.signature.get(3).is_some_and(is_whole)
     }
 }
 
@@ -96,7 +113,9 @@ impl<'a> Inst<'a> {
     fn compare_operands(&self, other: &Inst<'a>, differences: &mut Vec<Difference<'a>>) {
         for ((slot, own), (other_slot, theirs)) in self.operands().zip(other.operands()) {
             let values = [self.value_of(slot, own), other.value_of(other_slot, theirs)];
-            if values[0] != values[1] {
+            // The other half of one literal is another value, but only `op_sel` has changed.
+            let is_other_half = own.high != theirs.high && self.is_literal(slot);
+            if values[0] != values[1] && !is_other_half {
                 let are_selectors = slot.register().and(other_slot.register()).is_some();
                 differences.push(Difference::Operand {
                     form: self.form,
@@ -161,9 +180,19 @@ impl<'a> Inst<'a> {
     fn effect_of(&self, slot: &Slot) -> u32 {
         let value = slot.field.get(&self.words);
         match &slot.content {
+            Content::Value(_)
+                if self.form.has_whole_addend() && slot.name.starts_with("op_sel") =>
+            {
+                value & !THIRD_ENTRY | slot.default & THIRD_ENTRY
+            }
             Content::Value(notation) => notation.effect(value),
             Content::Register(_) => value,
         }
+    }
+
+    fn is_literal(&self, slot: &Slot) -> bool {
+        let selector = slot.register().map(|_| slot.field.get(&self.words));
+        selector.is_some() && self.form.registers.literals.contains(&selector)
     }
 
     fn value_of(&self, slot: &Slot, argument: Argument<'_>) -> Value {
@@ -171,11 +200,12 @@ impl<'a> Inst<'a> {
         match (&slot.content, argument.operand) {
             (_, Operand::Null) => Value::Nothing,
             (Content::Register(register), operand) => {
-                let is_literal = self.form.registers.literals.contains(&Some(number));
                 let selector = register.selection(slot, self).map_or(0, |s| s.selector);
                 let mut floats = self.form.registers.floats.iter();
                 match operand {
-                    _ if is_literal && argument.high => Value::Bits(self.literal() >> 16),
+                    _ if self.is_literal(slot) && argument.high => {
+                        Value::Bits(self.literal() >> 16)
+                    }
                     Operand::Constant(bits) => Value::Bits(bits),
                     _ if floats.any(|float| float.selector == number) => {
                         Value::UnknownConstant(number)

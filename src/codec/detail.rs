@@ -54,6 +54,11 @@ impl Form {
                 }
             }
         }
+        for slot in &self.slots {
+            words = Inst::new(self, words)
+                .plain_further_fields(slot)
+                .over(&words);
+        }
         let inst = Inst::of_forms(self, second, words);
         let settings = self.slots.iter().filter(|slot| slot.register().is_none());
         let adjusted = settings.flat_map(|slot| {
@@ -266,17 +271,23 @@ impl<'a> Inst<'a> {
     /// From the default on, up to the value that it has.
     fn plainer_values(&self, slot: &'a Slot) -> impl Iterator<Item = Pattern> + use<'a> {
         let distance = slot.field.get(&self.words) ^ slot.field.nearest(slot.default);
+        let further = self.plain_further_fields(slot);
+        (0..=distance.min(NEAR_DEFAULT)).map(move |distance| {
+            let mut change = further;
+            change.require(&slot.field, slot.field.nearest(slot.default ^ distance));
+            change
+        })
+    }
+
+    /// A register of its own for each further entry of a list.
+    fn plain_further_fields(&self, slot: &Slot) -> Pattern {
         let mut further = Pattern::default();
         if let Content::Value(notation) = &slot.content {
             for (field, number) in notation.further_fields(self).iter().zip(1..) {
                 further.require(field, field.nearest(4 * number));
             }
         }
-        (0..=distance.min(NEAR_DEFAULT)).map(move |distance| {
-            let mut change = further;
-            change.require(&slot.field, slot.field.nearest(slot.default ^ distance));
-            change
-        })
+        further
     }
 
     /// The rungs up to that of its own kind.

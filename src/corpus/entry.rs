@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::known;
 use super::standing::{self, Standing, Status, Tool};
 use crate::finding::{self, Case, Disagreement, Evidence, Severity};
 
@@ -91,6 +92,9 @@ pub struct Summary {
 pub struct Entry {
     #[serde(flatten)]
     pub summary: Summary,
+    /// Why it is the oracle's fault, if it is among the known findings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
     pub first_seen: String,
     pub last_seen: String,
     /// Those of the run that saw it last.
@@ -198,6 +202,7 @@ impl Entry {
                 opcodes: sightings().flat_map(|seen| seen.opcodes.clone()).collect(),
                 hits: sightings().fold(0, |sum, seen| seen.hits.saturating_add(sum)),
             },
+            reason: known::reason(&facts.id(), &best.tool),
             first_seen: first.cloned().unwrap_or_default(),
             last_seen: last.map(|seen| seen.last_seen.clone()).unwrap_or_default(),
             seed: last.map(|seen| seen.run.seed.clone()).unwrap_or_default(),

@@ -5,6 +5,7 @@
 
 mod entry;
 mod exchange;
+mod filing;
 mod known;
 mod read;
 mod schema;
@@ -22,6 +23,8 @@ use serde::{Deserialize, Serialize};
 
 pub use entry::{Entry, Facts, Mark, MarkKind, Run, Sighting, Witness};
 pub use exchange::{Arrival, Contents, parse_export};
+pub use filing::Filing;
+pub use known::set_apart;
 pub use standing::{Standing, Status, Tool};
 
 use crate::finding::Finding;
@@ -188,8 +191,8 @@ fn record(writer: &Writer<'_>, run: &Run, tool: &Tool, finding: &Finding) -> Res
     let (id, found) = (&finding.id(), &finding.disagreement);
     let mut is_new = read::standings(writer.0, id)?.is_empty();
     writer.finding(id, &found.cause, &finding.original)?;
-    if is_new && let Some(known) = known::find(id) {
-        writer.facts(&known)?;
+    if is_new && let Some(known) = known::find(id, tool) {
+        writer.facts(known)?;
         is_new = false;
     }
     let has_regressed = update_standing(writer, id, tool, true)?.is_some();

@@ -129,7 +129,9 @@ impl<'a> Inputs<'a> {
     /// Leaves out further inputs like this finding's, if it is a crash.
     pub fn avoid(&mut self, finding: &Finding) {
         if let Case::Oracle(probe) = &finding.smallest
-            && finding.disagreement.cause.contains("crashes")
+            && ["crashes", "hangs"]
+                .iter()
+                .any(|word| finding.disagreement.title.contains(word))
         {
             self.caution.avoid(self.isa, &probe.input);
         }

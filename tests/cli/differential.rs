@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::campaigns::Running;
 use crate::llvm;
+use crate::oracles::{FAKE, with_fake};
 use crate::program::Sandbox;
 
 const WAVECHECK: &str = env!("CARGO_BIN_EXE_wavecheck");
@@ -68,12 +69,7 @@ fn a_planted_fault_is_found_once_and_named() {
     let oracle = format!("'{WAVECHECK}' serve --spec spec");
     let (running, first) =
         Running::until_finding(&sandbox, &["--mcpu=gfx1100", "--oracle", &oracle]);
-    assert!(
-        first["title"]
-            .as_str()
-            .unwrap()
-            .ends_with("changes row_mask")
-    );
+    assert_eq!(first["title"], "dpp: changes row_mask");
     assert_eq!(running.interrupt().exits(1).summary()["new"], 1);
 }
 
@@ -105,6 +101,85 @@ fn swapped_bits_are_one_cause_whichever_is_set() {
         "[0x01,0x00,0x01,0xd1,0x02,0x07,0x02,0x80]",
     ];
     assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "neg");
+}
+
+#[test]
+fn a_misplaced_field_is_one_cause_whether_a_value_is_changed_or_refused() {
+    let sandbox = faulty(
+        "formats/dpp.isa",
+        "dpp_ctrl   [({at}+16):({at}+8)]",
+        "dpp_ctrl   [({at}+15):({at}+8) ({at}+16)]",
+    );
+    let lines = [
+        "v_add_f32 v1, v2, v3 quad_perm:[0,2,0,0]",
+        // It is encoded as a reserved value.
+        "v_mov_b32 v1, v2 quad_perm:[3,3,3,3]",
+        // It is read as one.
+        "[0xfa,0x02,0x02,0x7e,0x02,0xf0,0x00,0xff]",
+    ];
+    assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "dpp_ctrl");
+}
+
+#[test]
+fn swapped_operands_are_one_cause_whatever_they_garble() {
+    let sandbox = faulty("formats/vector.isa", "src2  [58:50]", "src2  [49:41]");
+    sandbox.edit_spec("formats/vector.isa", "src1  [49:41]", "src1  [58:50]");
+    let lines = [
+        "v_add_f32_e64 v1, v2, v3",
+        "v_fma_f32 v1, v2, v3, v4",
+        "v_cndmask_b32_e64 v1, v2, v3, s[4:5]",
+    ];
+    assert_one_cause(&diff_faulty(&sandbox, "gfx900", &lines), "high", "src1");
+}
+
+#[test]
+fn a_wrong_selector_is_one_cause_in_every_format() {
+    let sandbox = faulty("registers.isa", "(if gfx11 then 125 else 124) m0", "124 m0");
+    sandbox.edit_spec(
+        "registers.isa",
+        "(if gfx11 then 124 else 125) null",
+        "125 null",
+    );
+    let lines = [
+        "s_add_u32 s0, s1, m0",
+        "v_add_f32 v1, null, v2",
+        "s_mov_b64 null, s[2:3]",
+    ];
+    assert_one_cause(
+        &diff_faulty(&sandbox, "gfx1100", &lines),
+        "high",
+        "m0 and null",
+    );
+}
+
+#[test]
+fn a_crash_is_a_symptom_only_of_a_fault_in_its_own_field() {
+    let sandbox = with_fake(
+        r#"if has offset:255 || has 'offset:4 gds'; then kill -SEGV $$; fi
+        input=$(printf '%s\n' "$input" | sed 's/ offset:128//; s/ offset:4$//'); mc"#,
+    );
+    let lines =
+        ["offset:128", "offset:255", "offset:4 gds"].map(|it| format!("ds_write_b32 v0, v4 {it}"));
+    let records = diff(
+        &sandbox,
+        "gfx900",
+        FAKE,
+        &lines.each_ref().map(String::as_str),
+    );
+    assert_one_cause(&records[..2], "high", "offset");
+    assert_one_cause(&records[1..2], "high", "crashes on some values");
+    assert_one_cause(&records[2..], "high", "crashes with gds and offset");
+}
+
+#[test]
+fn a_crash_is_shrunk_to_the_simplest_form_and_operands() {
+    let sandbox = with_fake("if has v_xor_b32; then kill -SEGV $$; fi; mc");
+    diff(&sandbox, "gfx900", FAKE, &["v_xor_b32_e64 v77, s9, 13"]);
+    let shown = sandbox.run(&["corpus", "show", "--json"]).records();
+    assert_eq!(
+        shown[0]["case"]["input"]["text"],
+        "v_xor_b32_e32 v0, v4, v8"
+    );
 }
 
 #[test]

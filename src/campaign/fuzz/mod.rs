@@ -19,9 +19,9 @@ use rayon::prelude::*;
 
 pub use strand::{Job, Tally};
 
-use super::{Counts, Ledger, replay_entries, start_run, unknown_pairs};
+use super::{Counts, Ledger, Replay, rekey, replay_entries, start_run, unknown_pairs};
 use crate::codec::Isa;
-use crate::corpus::{Change, Corpus, Coverage, Novelty, Run};
+use crate::corpus::{Change, Corpus, Coverage, Entry, Novelty, Run};
 use crate::finding::{Case, Disagreement, Outcome};
 use crate::oracle::{Oracle, Stop, Stopped};
 use crate::spec::{Spec, Target};
@@ -122,15 +122,7 @@ impl Campaign<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Ledger<'c>> {
         let mut entries = corpus.entries()?;
-        entries.retain(|entry| {
-            let is_fuzzed = match &entry.case {
-                Case::Rule { .. } | Case::Pattern(_) => false,
-                case => !case.needs_oracle() || !self.oracles.is_empty(),
-            };
-            let is_seen_on = |t: &Target| entry.summary.targets.contains(t.processor.as_str());
-            is_fuzzed && self.targets.iter().any(is_seen_on)
-        });
-        let replays = match replay_entries(corpus, self.spec, self.oracles, &entries) {
+        let replays = match self.replay_own(corpus, &mut entries) {
             Err(error) if error.is::<Stopped>() => {
                 outturn
                     .unchecked
@@ -140,7 +132,7 @@ impl Campaign<'_> {
             replays => replays?,
         };
         let entries: BTreeMap<&str, _> = entries.iter().map(|e| (&*e.summary.id, e)).collect();
-        let mut ledger = Ledger::new(corpus, run);
+        let mut ledger = Ledger::new(corpus, run)?;
         for replay in replays {
             let (id, entry) = (&replay.id, entries[replay.id.as_str()]);
             outturn.replayed += usize::from(!matches!(replay.outcome, Outcome::Declined(_)));
@@ -170,6 +162,20 @@ impl Campaign<'_> {
         Ok(ledger)
     }
 
+    /// Leaves only the entries that this campaign could have made.
+    fn replay_own(&self, corpus: &mut Corpus, entries: &mut Vec<Entry>) -> Result<Vec<Replay>> {
+        rekey(corpus, self.spec, self.oracles, entries)?;
+        entries.retain(|entry| {
+            let is_fuzzed = match &entry.case {
+                Case::Rule { .. } | Case::Pattern(_) => false,
+                case => !case.needs_oracle() || !self.oracles.is_empty(),
+            };
+            let is_seen_on = |t: &Target| entry.summary.targets.contains(t.processor.as_str());
+            is_fuzzed && self.targets.iter().any(is_seen_on)
+        });
+        replay_entries(corpus, self.spec, self.oracles, entries)
+    }
+
     /// Takes deliveries until every thread has ended.
     fn keep(
         &self,
@@ -181,9 +187,12 @@ impl Campaign<'_> {
         let mut last_flush = Instant::now();
         loop {
             match deliveries.recv_timeout(TICK) {
-                Ok((index, Ok(harvest))) => {
+                Ok((index, Ok(mut harvest))) => {
                     let (job, tally) = &mut outturn.jobs[index];
                     tally.add(harvest.tally);
+                    for finding in &mut harvest.findings {
+                        ledger.file(finding, &job.tool);
+                    }
                     for (finding, novelty) in ledger.record(&job.tool, harvest.findings)? {
                         observer.found(&finding.id(), &finding.disagreement, novelty)?;
                     }

@@ -6,14 +6,14 @@
 
 use std::collections::BTreeSet;
 
+use super::constant::{Constant, INLINE_FLOAT};
 use super::illegal::{UNDECODABLE, loose_nop};
 use super::interview::Interview;
-use super::naming::{extension, family, join, kin, type_class, unit};
+use super::naming::{extension, family, is_special, join, kin, namesake, unit};
 use super::symptom::{Sign, Symptom, read};
 use crate::codec::{Difference, Form, Inst, OperandClass, Part};
 use crate::finding::{Input, Severity};
 use crate::oracle::Reply;
-use crate::spec::Type;
 
 /// An unused field this wide is a selector, which compilers fill in as they like.
 const SELECTOR_BITS: u32 = 7;
@@ -58,6 +58,10 @@ impl Cause {
 pub fn explain<'a>(interview: &Interview<'a>, sign: &Sign<'a>) -> Result<Cause, &'static str> {
     let case = || Shrunk::new(interview, &sign.input);
     match &sign.symptom {
+        Symptom::Settled(cause) if interview.takes_any_modifier(sign) => {
+            let key = "accepts and drops any modifier at the end of some lines".to_owned();
+            Ok(Cause::new(Severity::High, &cause.field, key).such_as(&cause.field))
+        }
         Symptom::Settled(cause) | Symptom::Fatal(cause) => Ok(cause.clone()),
         Symptom::Crashed => Ok(case()
             .high("crashes")
@@ -79,7 +83,7 @@ struct Shrunk<'i, 'a> {
     inst: Inst<'a>,
     settings: BTreeSet<&'a str>,
     registers: BTreeSet<String>,
-    constants: Vec<(String, Type)>,
+    constants: Vec<Constant<'a>>,
     has_unused_bits: bool,
     has_unused_selector: bool,
     /// The fields that hold them all.
@@ -107,10 +111,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                     name.to_owned()
                 }
                 Part::Selector(form, slot) => {
-                    match inst.operand_class(form, slot) {
-                        OperandClass::Register(kind) => _ = case.registers.insert(kind),
-                        OperandClass::Constant { kind, ty } => case.constants.push((kind, ty)),
+                    if let OperandClass::Register(kind) = inst.operand_class(form, slot) {
+                        case.registers.insert(kind);
                     }
+                    case.constants.extend(Constant::of(&inst, form, slot));
                     interview.field_of(form, slot)
                 }
                 Part::Unused(field) => {
@@ -139,7 +143,7 @@ impl<'i, 'a> Shrunk<'i, 'a> {
             "vgpr" | "agpr" => "certain vector registers".to_owned(),
             kind => kind.to_owned(),
         });
-        let constants = self.constants.iter().map(|(kind, _)| kind.clone());
+        let constants = self.constants.iter().map(|it| it.kind.clone());
         let unused = self.has_unused_bits.then(|| "unused bits set".to_owned());
         settings
             .chain(registers)
@@ -218,6 +222,18 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     }
 
     fn refused_details(&self) -> Cause {
+        if let [only] = &self.constants[..]
+            && only.kind == INLINE_FLOAT
+            && self.fields.len() == 1
+        {
+            return only.refused_float().such_as(&join("", &self.fields));
+        }
+        // Scalar sources are counted alike in every format.
+        let reads_mask = |half: Inst<'_>| half.inputs().any(|input| input.is_lane_mask);
+        if self.needs().iter().eq(["vcc"]) && self.inst.halves().any(reads_mask) {
+            let key = "refuses legal code with vcc beside a lane mask".to_owned();
+            return self.cause(Severity::Medium, key);
+        }
         // A check of one modifier against another serves every format that has the two.
         if self.settings.len() > 1
             && self.settings.len() == self.fields.len()
@@ -237,25 +253,19 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     }
 
     fn change(mut self, differences: &[Difference<'a>]) -> Cause {
+        if let Some(cause) = self.changed_selector(differences) {
+            return cause;
+        }
         let (mut fields, mut names) = (BTreeSet::new(), BTreeSet::new());
         let (mut is_dropped, mut is_invented) = (true, true);
+        let has_modifier = differences
+            .iter()
+            .any(|it| matches!(it, Difference::Modifier { .. }));
         for difference in differences {
             match difference {
                 Difference::Opcode(own, theirs) => return self.wrong_opcode(own, theirs),
-                Difference::Operand {
-                    classes: Some([OperandClass::Constant { kind, ty }, theirs]),
-                    is_uncertain,
-                    ..
-                } if differences.len() == 1 && !self.constants.is_empty() => {
-                    let (OperandClass::Constant { kind: new, .. } | OperandClass::Register(new)) =
-                        theirs;
-                    let severity = if *is_uncertain {
-                        Severity::Medium
-                    } else {
-                        Severity::High
-                    };
-                    return self.changed_constant(severity, kind, *ty, new);
-                }
+                // A modifier can say how many registers an operand has, or whether it is there.
+                Difference::Operand { .. } if has_modifier => {}
                 Difference::Operand { form, slot, .. } => {
                     let (field, name) = (self.interview.field_of(form, slot), form.name_of(slot));
                     self.settings.remove(name.as_str());
@@ -271,16 +281,12 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                 }
             }
         }
-        // A hint also says whether an atomic has a result.
-        if fields.contains("th") {
-            fields.retain(|field| field == "th");
-        }
         // A field that is read from the wrong bits is also written to them.
         let is_misplaced = is_invented && self.has_unused_bits;
         self.has_unused_bits &= !is_misplaced;
         self.settings
             .retain(|name| fields.iter().all(|field| kin(field) != kin(name)));
-        self.registers.retain(|kind| !kind.ends_with("gpr"));
+        self.registers.retain(|kind| is_special(kind));
         let (place, is_general) = match fields.contains("th") {
             // Every format of memory has the one table of hints.
             true => ("memory".to_owned(), true),
@@ -289,10 +295,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
         };
         let needs = join(" with ", self.needs());
         let exact = join("", &fields);
-        let loose = join("", fields.iter().map(|field| kin(field)));
+        let word = if is_general { namesake } else { kin };
         let key = format!(
             "{place}: {}{needs}",
-            if is_general { &exact } else { &loose }
+            join("", fields.iter().map(|field| word(field)))
         );
         let verb = if is_dropped { "drops" } else { "changes" };
         let mut cause = Cause::new(Severity::High, &exact, key);
@@ -300,19 +306,49 @@ impl<'i, 'a> Shrunk<'i, 'a> {
         cause.such_as(&join("", names))
     }
 
-    /// What a constant is worth depends on its operand's type, and for a packed one on the encoding.
-    fn changed_constant(&self, severity: Severity, kind: &str, ty: Type, new: &str) -> Cause {
-        let [kind, new] = [kind, new].map(|kind| kind.trim_start_matches("forced "));
-        if kind == "literal" && self.settings.contains("op_sel") && ty.bits() == 16 {
-            let key = format!("loses the upper half of a {kind} that op_sel picks");
+    /// `None` unless one operand is all that differs, and it is a constant or a special register.
+    fn changed_selector(&self, differences: &[Difference<'a>]) -> Option<Cause> {
+        let [
+            Difference::Operand {
+                form,
+                slot,
+                classes: Some([own, theirs]),
+                is_uncertain,
+            },
+        ] = differences
+        else {
+            return None;
+        };
+        let (OperandClass::Constant { kind: new, .. } | OperandClass::Register(new)) = theirs;
+        match own {
+            OperandClass::Constant { .. } if !self.constants.is_empty() => {
+                let severity = if *is_uncertain {
+                    Severity::Medium
+                } else {
+                    Severity::High
+                };
+                let constant = Constant::of(&self.inst, form, slot)?;
+                Some(self.changed_constant(severity, &constant, new))
+            }
+            OperandClass::Register(old)
+                if is_special(old) && is_special(new) && self.registers.contains(old) =>
+            {
+                let key = format!("{}: confuses {}", unit(form), join("", [old, new]));
+                Some(self.cause(Severity::High, key))
+            }
+            _ => None,
+        }
+    }
+
+    fn changed_constant(&self, severity: Severity, constant: &Constant<'a>, new: &str) -> Cause {
+        let is_literal = constant.kind.trim_start_matches("forced ") == "literal";
+        if is_literal && self.settings.contains("op_sel") && constant.ty.bits() == 16 {
+            let key = "loses the upper half of a literal that op_sel picks".to_owned();
             return self.cause(severity, key);
         }
-        let encoding = (ty.elements > 1).then_some(&self.inst.form.opcode.encoding);
-        let (ty, encoding) = (type_class(ty), join(" in ", encoding));
-        let key = format!("changes the value of a constant on {ty}{encoding}: {kind}");
-        let mut cause = Cause::new(severity, kind, key);
-        cause.title += &format!(" to {new}");
-        cause.such_as(&join("", &self.fields))
+        constant
+            .changed(severity, new)
+            .such_as(&join("", &self.fields))
     }
 
     fn wrong_opcode(&self, own: &Form, theirs: &Form) -> Cause {
@@ -338,11 +374,16 @@ impl<'i, 'a> Shrunk<'i, 'a> {
                 return Ok(self.wrong_opcode(form, form));
             }
             // It has made a literal of it, where the form has none.
-            Some((kind, ty)) if kind == "inline float" => {
-                return Ok(self.changed_constant(Severity::Medium, kind, *ty, "literal"));
+            Some(constant) if constant.kind == INLINE_FLOAT => {
+                return Ok(self.changed_constant(Severity::Medium, constant, "literal"));
+            }
+            Some(constant)
+                if matches!(self.input, Input::Text(_)) && constant.kind.starts_with("inline") =>
+            {
+                return Ok(self.changed_constant(Severity::High, constant, "literal"));
             }
             // A number that the spec prints otherwise cannot be shrunk, so the rest means nothing.
-            Some((kind, _)) => {
+            Some(Constant { kind, .. }) => {
                 let family = family(form);
                 self.cause(Severity::High, format!("{family}: {what} with {kind}"))
             }
@@ -358,7 +399,10 @@ impl<'i, 'a> Shrunk<'i, 'a> {
     }
 
     fn reencoding(&self, has_grown: bool) -> Cause {
-        let kinds = self.constants.iter().map(|(kind, _)| kind.as_str());
+        let kinds = self
+            .constants
+            .iter()
+            .map(|it| it.kind.trim_start_matches("forced "));
         let kind = kinds.max().unwrap_or("literal");
         let change = if has_grown { "lengthens" } else { "shortens" };
         let settings = join(" with ", self.settings.iter().map(|name| kin(name)));

@@ -1,18 +1,33 @@
 //! A cause and its input as a finding, with what each party made of it.
 
+use serde_json::Value;
+
 use super::cause::Cause;
 use super::interview::Interview;
-use super::symptom;
+use super::symptom::{self, Sign, Symptom};
 use crate::codec::{Inst, Isa, MAIN_CLAUSE};
 use crate::finding::{Case, Disagreement, Evidence, Finding, Input, Probe, Reading};
 use crate::oracle::{Answer, Reply};
 
+const CRASHES: &str = "crashes: ";
+const HANGS: &str = "hangs";
+
+/// `sign` is what `original` has shrunk to, and `root` what that has been traced to.
 pub fn finding(
     interview: &Interview<'_>,
     original: &Input,
-    smallest: &Input,
-    cause: Cause,
+    sign: &Sign<'_>,
+    root: &Sign<'_>,
+    mut cause: Cause,
 ) -> Finding {
+    let smallest = match sign.symptom {
+        Symptom::Crashed if root.input != sign.input => {
+            cause.title += ", and crashes on some values";
+            &sign.input
+        }
+        Symptom::Changed(_) => &sign.input,
+        _ => &root.input,
+    };
     let (isa, target) = (interview.isa, interview.isa.target());
     let case = |input: &Input| {
         Case::Oracle(Probe {
@@ -33,10 +48,11 @@ pub fn finding(
         Some(known.map_or(mnemonic, |form| &form.opcode.id).to_owned())
     };
     let mut opcodes: Vec<String> = mnemonics.filter_map(opcode).collect();
-    if opcodes.is_empty() {
-        let inst = symptom::read(isa, smallest);
+    if opcodes.is_empty() || *smallest != sign.input {
+        let inst = symptom::read(isa, &sign.input);
         opcodes.extend(inst.map(|inst| inst.opcode().to_owned()));
     }
+    opcodes.dedup();
     Finding {
         disagreement: Disagreement {
             cause: cause.key,
@@ -51,7 +67,14 @@ pub fn finding(
     }
 }
 
-fn evidence(interview: &Interview<'_>, input: &Input) -> Evidence {
+/// What the oracle did, without its version and the wording of its complaints.
+pub fn conduct(evidence: &Evidence) -> ([&Option<Reading>; 2], bool) {
+    let mut results = evidence.results.values().filter_map(Value::as_str);
+    let has_died = results.any(|result| result.starts_with(CRASHES) || result == HANGS);
+    ([&evidence.actual, &evidence.reassembled], has_died)
+}
+
+pub fn evidence(interview: &Interview<'_>, input: &Input) -> Evidence {
     let (isa, oracle, reply) = (interview.isa, interview.oracle, interview.reply(input));
     let own = match input {
         Input::Text(text) => isa.parse(text).map_err(|why| why.to_string()),
@@ -121,8 +144,8 @@ fn wording(reply: &Reply) -> String {
     match reply {
         Reply::Accepted(answer) | Reply::SoftFail(answer) => answer.text.clone(),
         Reply::Refused(why) => format!("refuses: {why}"),
-        Reply::Crashed(how) => format!("crashes: {how}"),
-        Reply::TimedOut => "hangs".to_owned(),
+        Reply::Crashed(how) => format!("{CRASHES}{how}"),
+        Reply::TimedOut => HANGS.to_owned(),
         Reply::Unsupported(why) => why.clone(),
     }
 }

@@ -4,11 +4,11 @@ use super::Verdict;
 use super::cause::Cause;
 use super::excess;
 use super::interview::Interview;
+use super::misread::{complaint, piece_at};
 use super::naming::{family, kin, stem, unit};
 use super::symptom::{Observation, Symptom};
 use crate::codec::{
-    DecodeError, Difference, Form, Inst, MAIN_CLAUSE, OperandClass, Reject, Violation, keyword,
-    pieces,
+    DecodeError, Form, Inst, MAIN_CLAUSE, OperandClass, Reject, Violation, keyword,
 };
 use crate::finding::{Input, Severity};
 use crate::oracle::Answer;
@@ -116,7 +116,7 @@ impl<'a> Interview<'a> {
                 };
                 self.breach(&inst, violation, key)
             }
-            (Err(_), Some(form)) => foreign_form("assembles", form, keyword(&answer.text)),
+            (Err(_), Some(form)) => foreign_form(form, keyword(&answer.text)),
             (Err(_), None) => return self.foreign_opcode(&input, mnemonic),
         };
         Observation::of(&input, Symptom::Settled(cause))
@@ -130,8 +130,11 @@ impl<'a> Interview<'a> {
         let (printed, mnemonic) = (self.isa.parse(&answer.text), keyword(&answer.text));
         // If its assembler goes along with this, the two share a table, and the fault is one.
         let again = self.answer(&text);
-        if again.is_some_and(|again| printed.is_err() || bytes.starts_with(&again.bytes))
+        if let Some(again) = again
             && let Observation::Sign(sign) = self.observe(&text)
+            && (printed.is_err()
+                || bytes.starts_with(&again.bytes)
+                || sign.symptom.is_misencoding())
         {
             return Observation::Sign(sign);
         }
@@ -146,17 +149,18 @@ impl<'a> Interview<'a> {
                 let culprit = Culprit::of(&inst);
                 let is_tuple =
                     [Violation::ALIGNMENT, Violation::REGISTER_RANGE].contains(&violation);
-                let what = culprit.describe(violation);
-                let key = match (culprit, printed) {
+                let key = match (culprit.unless_short_literal(), printed) {
                     (Culprit::Operand { is_scalar: true }, _) if is_tuple => {
                         return Observation::benign("the oracle rounds a misaligned tuple down");
                     }
                     (Culprit::Reserved, Err(reject)) => {
                         foreign_register("decodes", &answer.text, &reject)
                     }
-                    (_, Err(_)) => format!("decodes {what}"),
+                    (culprit @ Culprit::Whole, _) | (culprit, Err(_)) => {
+                        format!("decodes {}", culprit.describe(violation))
+                    }
                     (culprit, Ok(_)) => {
-                        let what = culprit.unless_short_literal().describe(violation);
+                        let what = culprit.describe(violation);
                         format!("{}: prints {what} as legal code", family(inst.form))
                     }
                 };
@@ -169,62 +173,11 @@ impl<'a> Interview<'a> {
             (DecodeError::Undecodable { .. }, Ok(printed)) => no_instruction(printed.form),
             (DecodeError::Undecodable { .. }, Err(_)) => match self.form_called(mnemonic) {
                 Some(form) if form.mnemonic == mnemonic => no_instruction(form),
-                Some(form) => foreign_form("decodes", form, mnemonic),
+                Some(form) => foreign_form(form, mnemonic),
                 None => return self.foreign_opcode(&input, mnemonic),
             },
         };
         Observation::of(&input, Symptom::Settled(cause))
-    }
-
-    /// The oracle has made the legal instruction `theirs` of illegal text.
-    fn misread(
-        &self,
-        text: &str,
-        reject: &Reject,
-        theirs: &Inst<'a>,
-    ) -> Result<Cause, Observation<'a>> {
-        if reject.is_about_syntax() {
-            return Err(Observation::unsupported(format!(
-                "the spec cannot read this: {reject}"
-            )));
-        }
-        let excess = excess::find(self.isa, text);
-        if let Some(cause) = altered(reject) {
-            return Ok(cause.such_as(excess.as_ref().map_or("", |(edit, _)| &edit.name)));
-        }
-        let piece = piece_at(text, reject.at);
-        if reject.is_about_range() {
-            return Ok(out_of_range(theirs, keyword(piece)));
-        }
-        if let Some((edit, own)) = excess {
-            let differences = own.differences(theirs);
-            let is_constant = |difference: &Difference<'_>| {
-                matches!(
-                    difference,
-                    Difference::Operand {
-                        classes: Some([OperandClass::Constant { .. }, _]),
-                        ..
-                    }
-                )
-            };
-            match &differences[..] {
-                [] if edit.asks_nothing => {
-                    return Err(Observation::benign("the extra modifier asks for nothing"));
-                }
-                [only] if kin(&edit.name) == kin("neg") && is_constant(only) => {
-                    return Err(Observation::benign(
-                        "the oracle folds a sign into a constant",
-                    ));
-                }
-                _ if edit.asks_nothing => {}
-                _ => return Ok(stray_modifier(&edit.name, reject, &own, theirs)),
-            }
-        }
-        // Constants are read alike in every format.
-        let place = reject.rule().map(|_| format!("{}: ", unit(theirs.form)));
-        let (place, complaint) = (place.unwrap_or_default(), complaint(reject));
-        let key = format!("{place}assembles illegal text as other code: {complaint}");
-        Ok(Cause::new(Severity::Medium, &complaint, key).such_as(piece))
     }
 
     /// One of another target is a fault. Of any other, the spec cannot say.
@@ -310,43 +263,6 @@ impl Culprit {
     }
 }
 
-/// `own` is the instruction without the modifier, and `theirs` what the oracle made of it with.
-fn stray_modifier(name: &str, reject: &Reject, own: &Inst<'_>, theirs: &Inst<'_>) -> Cause {
-    let (unit, kin) = (unit(theirs.form), kin(name));
-    let is_dropped = own.differences(theirs).is_empty() && theirs.ignored_bits().is_none();
-    let (severity, key) = if reject.is_about_list_length() {
-        (
-            Severity::Medium,
-            "accepts and drops a surplus entry of a list".to_owned(),
-        )
-    } else if theirs.form.slot(name).is_some() {
-        return out_of_range(theirs, name);
-    } else if is_dropped {
-        (Severity::High, format!("{unit}: accepts and drops {kin}"))
-    } else {
-        (
-            Severity::Medium,
-            format!("{unit}: encodes {kin} on an opcode that has none"),
-        )
-    };
-    Cause::new(severity, name, key).such_as(name)
-}
-
-/// `word` starts the piece of text that holds the value.
-fn out_of_range(theirs: &Inst<'_>, word: &str) -> Cause {
-    let name = if word.starts_with(char::is_alphabetic) {
-        word
-    } else {
-        "an immediate"
-    };
-    let key = format!(
-        "{}: accepts {} out of its range",
-        family(theirs.form),
-        kin(name)
-    );
-    Cause::new(Severity::Medium, name, key).such_as(name)
-}
-
 /// It takes the mark of DPP or SDWA for an unused operand, and the next word for an instruction.
 pub fn loose_nop() -> Cause {
     let key = "ignores the extension word of a vector opcode with no operands".to_owned();
@@ -359,19 +275,6 @@ fn no_instruction(printed: &Form) -> Cause {
     Cause::new(Severity::Medium, UNDECODABLE, key)
 }
 
-/// The rules of the spec's own, and that of the one literal, say what an instruction cannot mean.
-/// A tool that makes legal code of such text has dropped a part of it.
-fn altered(reject: &Reject) -> Option<Cause> {
-    let is_about_one_operand = |rule: &str| {
-        rule == Violation::OPERAND_CLASS.rule
-            || rule.starts_with("register-")
-            || rule.ends_with("-range")
-    };
-    let rule = reject.rule().filter(|rule| !is_about_one_operand(rule))?;
-    let key = format!("accepts text that breaks {rule}, and drops a part of it");
-    Some(Cause::new(Severity::High, rule, key))
-}
-
 /// By its name, without the number or the half.
 fn foreign_register(verb: &str, text: &str, reject: &Reject) -> String {
     let piece = piece_at(text, reject.at).trim_start_matches(['-', '|']);
@@ -381,7 +284,7 @@ fn foreign_register(verb: &str, text: &str, reject: &Reject) -> String {
 }
 
 /// The spec has the opcode, but not in the form that `mnemonic` names.
-fn foreign_form(verb: &str, form: &Form, mnemonic: &str) -> Cause {
+fn foreign_form(form: &Form, mnemonic: &str) -> Cause {
     let extension = ["dpp", "sdwa"].into_iter().find(|e| mnemonic.ends_with(e));
     let name = extension.unwrap_or(family(form));
     let mut types = form.signature.iter().map(|parameter| parameter.ty);
@@ -392,22 +295,6 @@ fn foreign_form(verb: &str, form: &Form, mnemonic: &str) -> Cause {
     } else {
         "an opcode"
     };
-    let key = format!("{verb} a {name} form that {opcodes} lacks");
+    let key = format!("has a {name} form that {opcodes} lacks");
     Cause::new(Severity::Medium, name, key)
-}
-
-/// Its rule, or else its message without the names and the numbers of this one line.
-fn complaint(reject: &Reject) -> String {
-    if let Some(rule) = reject.rule() {
-        return rule.to_owned();
-    }
-    let unquoted = reject.message.split('`').step_by(2).collect::<Vec<_>>();
-    let text = unquoted.join("a name");
-    let words = text.split(' ').filter(|w| !w.contains(char::is_numeric));
-    words.collect::<Vec<_>>().join(" ")
-}
-
-fn piece_at(text: &str, at: usize) -> &str {
-    let piece = pieces(text).into_iter().find(|piece| at < piece.end);
-    piece.map_or("", |piece| &text[piece])
 }

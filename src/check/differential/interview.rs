@@ -1,6 +1,6 @@
 //! What the oracle has said in one batch. Nothing is asked twice.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -13,6 +13,9 @@ use crate::finding::Input;
 use crate::oracle::{Answer, Oracle, Reply, Request};
 use crate::spec::Name;
 
+/// Forms are sampled at this stride, which is prime, since neighbours in the spec are alike.
+const STRIDE: usize = 61;
+
 type Fields = Rc<[(Name, Words)]>;
 
 pub struct Interview<'a> {
@@ -21,7 +24,8 @@ pub struct Interview<'a> {
     replies: FxHashMap<Input, Reply>,
     /// By the name of a form.
     fields: RefCell<FxHashMap<Name, Fields>>,
-    forms: OnceCell<FxHashMap<&'a str, Vec<&'a Form>>>,
+    /// By the name of a family.
+    families: RefCell<FxHashMap<&'a str, Rc<[Inst<'a>]>>>,
 }
 
 impl<'a> Interview<'a> {
@@ -31,7 +35,7 @@ impl<'a> Interview<'a> {
             oracle,
             replies: FxHashMap::default(),
             fields: RefCell::default(),
-            forms: OnceCell::new(),
+            families: RefCell::default(),
         }
     }
 
@@ -84,6 +88,10 @@ impl<'a> Interview<'a> {
         }
     }
 
+    pub fn hangs_on(&self, input: &Input) -> bool {
+        *self.reply(input) == Reply::TimedOut
+    }
+
     /// A tool that takes a word for a symbol does not know the word.
     pub fn is_refused(&self, input: &Input) -> bool {
         matches!(self.reply(input), Reply::Refused(_))
@@ -127,16 +135,29 @@ impl<'a> Interview<'a> {
             .to_string()
     }
 
-    /// All the forms of its family.
-    pub fn forms_like(&self, form: &Form) -> &[&'a Form] {
-        let by_name = self.forms.get_or_init(|| {
-            let mut by_name: FxHashMap<&str, Vec<&Form>> = FxHashMap::default();
-            for form in self.isa.forms() {
-                by_name.entry(family(form)).or_default().push(form);
-            }
-            by_name
-        });
-        by_name.get(family(form)).map_or(&[], Vec::as_slice)
+    /// The plain instruction of each form of its opcode, the simplest first.
+    pub fn plain_forms(&self, inst: &Inst<'a>) -> impl Iterator<Item = Inst<'a>> + use<'a> {
+        let (forms, opcode) = (
+            self.isa.forms_named(&inst.form.opcode.mnemonic).0,
+            inst.opcode(),
+        );
+        let forms = forms.filter(move |form| form.opcode.id == opcode && !form.is_half());
+        let mut plain: Vec<Inst<'a>> = forms.filter_map(|form| form.plain(None)).collect();
+        plain.sort_by_key(|inst| inst.form.words);
+        plain.into_iter()
+    }
+
+    /// The plain instructions of its family that do something. Any first few are a fair sample.
+    pub fn family_of(&self, form: &'a Form) -> Rc<[Inst<'a>]> {
+        let list = || {
+            let is_member =
+                |it: &&Form| family(it) == family(form) && !it.is_half() && !it.is_vector_nop();
+            let forms: Vec<&Form> = self.isa.forms().filter(is_member).collect();
+            let spread = (0..STRIDE).flat_map(|first| forms.iter().skip(first).step_by(STRIDE));
+            spread.filter_map(|form| form.plain(None)).collect()
+        };
+        let mut known = self.families.borrow_mut();
+        known.entry(family(form)).or_insert_with(list).clone()
     }
 
     /// A form of the opcode with this mnemonic, which may have the suffix of any form.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use crate::codec::Form;
-use crate::spec::{Kind, Type};
 
 /// Formats that tools describe in one place.
 pub fn family(form: &Form) -> &str {
@@ -59,12 +58,18 @@ pub fn stem(name: &str) -> String {
     name.replace(char::is_numeric, "")
 }
 
-/// Signs matter only where a literal is widened.
-pub fn type_class(mut ty: Type) -> String {
-    if ty.kind == Kind::Signed && ty.element_bits < 64 {
-        ty.kind = Kind::Unsigned;
+/// Fields that share one table of values, or are the parts of one number.
+pub fn namesake(field: &str) -> &str {
+    match field {
+        "dst_sel" | "src0_sel" | "src1_sel" => kin(field),
+        "offset0" | "offset1" => "offset",
+        other => other,
     }
-    ty.to_string()
+}
+
+/// Whether a kind of register is more than a numbered SGPR, VGPR or AGPR.
+pub fn is_special(kind: &str) -> bool {
+    !kind.ends_with("gpr") && kind != "repeated register"
 }
 
 /// Sorted, and each once. Empty, without even the lead, if there are none.

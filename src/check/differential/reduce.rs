@@ -1,11 +1,12 @@
 //! Shrinks many inputs at once, since the oracle is cheap to ask much and dear to ask often.
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::excess;
 use super::interview::Interview;
 use super::symptom::{Observation, Sign, Symptom, read};
-use crate::codec::{Detail, Inst};
+use crate::codec::{DecodeError, Detail, Inst, MAIN_CLAUSE};
 use crate::finding::Input;
 
 /// A fault needs few details, so the first round mostly leaves little to do.
@@ -17,8 +18,32 @@ struct Candidate {
     is_part: bool,
 }
 
-/// Replaces each sign by that of the plainest input which still shows it.
-pub fn shrink<'a>(interview: &mut Interview<'a>, mut open: Vec<&mut Sign<'a>>) -> Result<()> {
+/// Replaces each sign by that of the plainest input which still shows it. A hang is too slow.
+///
+/// Where the cause is settled, one small example of it is enough, unless that turns out to have
+/// another cause.
+pub fn shrink_all<'a>(interview: &mut Interview<'a>, mut signs: Vec<&mut Sign<'a>>) -> Result<()> {
+    signs.retain(|sign| !interview.hangs_on(&sign.input));
+    let mut seen = FxHashSet::default();
+    let is_example = |sign: &&mut Sign<'_>| settled_key(sign).is_none_or(|key| seen.insert(key));
+    let (mut examples, mut others): (Vec<_>, Vec<_>) = signs.into_iter().partition(is_example);
+    shrink(
+        interview,
+        examples.iter_mut().map(|sign| &mut **sign).collect(),
+    )?;
+    let kept: FxHashSet<String> = examples.iter().filter_map(|it| settled_key(it)).collect();
+    others.retain(|sign| settled_key(sign).is_some_and(|key| !kept.contains(&key)));
+    shrink(interview, others)
+}
+
+fn settled_key(sign: &Sign<'_>) -> Option<String> {
+    match &sign.symptom {
+        Symptom::Settled(cause) => Some(cause.key.clone()),
+        _ => None,
+    }
+}
+
+fn shrink<'a>(interview: &mut Interview<'a>, mut open: Vec<&mut Sign<'a>>) -> Result<()> {
     for round in 0..MOST_ROUNDS {
         let tries: Vec<Vec<Candidate>> = open
             .iter()
@@ -46,7 +71,7 @@ pub fn shrink<'a>(interview: &mut Interview<'a>, mut open: Vec<&mut Sign<'a>>) -
 /// The boldest first. The first round takes out all details or all but one, and later
 /// ones any run of them.
 fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> Vec<Candidate> {
-    let Some(inst) = read(interview.isa, &sign.input) else {
+    let Some(inst) = read_whole(interview, &sign.input) else {
         let Input::Text(text) = &sign.input else {
             return Vec::new();
         };
@@ -58,22 +83,26 @@ fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> V
     };
     let details = interview.details(&inst);
     let (mut parts, mut others) = (Vec::new(), Vec::new());
+    // Each candidate that ends the oracle costs a few processes.
+    let is_deadly = matches!(sign.symptom, Symptom::Crashed | Symptom::Fatal(_));
     if round == 0 {
         let all_but = |kept| without(without(inst, &details[..kept]), &details[kept + 1..]);
         parts.push(without(inst, &details));
         parts.extend((0..details.len()).map(all_but));
         parts.push(inst);
-    } else if !matches!(sign.symptom, Symptom::Fatal(_)) {
-        let runs = (1..=details.len())
+    } else {
+        let longest = if is_deadly { 1 } else { details.len() };
+        let runs = (1..=longest)
             .rev()
             .flat_map(|length| details.windows(length));
         parts.extend(runs.map(|run| without(inst, run)));
     }
-    if round > 0 && inst.check().is_ok() && !matches!(sign.symptom, Symptom::Crashed) {
-        let (forms, _) = interview.isa.forms_named(&inst.form.opcode.mnemonic);
-        let simpler = forms.take_while(|form| !std::ptr::eq(*form, inst.form));
-        others.extend(simpler.filter_map(|form| inst.graft(&details, form)));
-        others.retain(|other| other.opcode() == inst.opcode());
+    let is_legal = !matches!(sign.symptom, Symptom::Settled(_) | Symptom::Fatal(_));
+    if round > 0 && is_legal && (!is_deadly || details.len() <= 1) {
+        let simpler = interview
+            .plain_forms(&inst)
+            .take_while(|it| !std::ptr::eq(it.form, inst.form));
+        others.extend(simpler.filter_map(|plain| inst.graft(&details, &plain)));
         others.extend(inst.near_variants());
     }
     let parts = parts.into_iter().map(|part| (part, true));
@@ -82,8 +111,21 @@ fn candidates<'a>(interview: &Interview<'a>, sign: &Sign<'a>, round: usize) -> V
         input: in_place_of(&sign.input, &inst, &variant),
         is_part,
     };
-    let candidates = variants.map(candidate);
+    let candidates = variants.map(candidate).chain(without_tail(sign, &inst));
     candidates.filter(|new| new.input != sign.input).collect()
+}
+
+/// Bytes that are cut off are read as if zeros followed.
+fn read_whole<'a>(interview: &Interview<'a>, input: &Input) -> Option<Inst<'a>> {
+    if let Input::Bytes(bytes) = input
+        && let Err(DecodeError::Truncated { needed, .. }) =
+            interview.isa.decode_in(MAIN_CLAUSE, bytes)
+    {
+        let mut whole = bytes.clone();
+        whole.resize(needed, 0);
+        return read(interview.isa, &Input::Bytes(whole));
+    }
+    read(interview.isa, input)
 }
 
 fn in_place_of(input: &Input, inst: &Inst<'_>, variant: &Inst<'_>) -> Input {
@@ -91,11 +133,30 @@ fn in_place_of(input: &Input, inst: &Inst<'_>, variant: &Inst<'_>) -> Input {
         return Input::Text(variant.to_string());
     };
     let mut bytes = variant.bytes();
-    // The oracle may take more for a part of an illegal instruction.
-    if variant.check().is_err() {
-        bytes.extend(&old[inst.size()..]);
+    match old.get(inst.size()..) {
+        None => bytes.truncate(old.len()),
+        // The oracle may take more for a part of an illegal instruction.
+        Some(tail) if variant.check().is_err() => bytes.extend(tail),
+        Some(_) => {}
     }
     Input::Bytes(bytes)
+}
+
+/// A crash on an illegal selector keeps its tail. The oracle may read a literal there, and to die
+/// for the lack of one is another fault.
+fn without_tail(sign: &Sign<'_>, inst: &Inst<'_>) -> Option<Candidate> {
+    let Input::Bytes(bytes) = &sign.input else {
+        return None;
+    };
+    let is_selector = inst
+        .illegal_slot()
+        .is_some_and(|(_, slot)| slot.register().is_some());
+    let needs_tail = is_selector && matches!(sign.symptom, Symptom::Fatal(_));
+    let head = bytes.get(..inst.size()).filter(|_| !needs_tail)?;
+    Some(Candidate {
+        input: Input::Bytes(head.to_vec()),
+        is_part: false,
+    })
 }
 
 /// A detail that the instruction needs to be legal stays.

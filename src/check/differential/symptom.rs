@@ -17,12 +17,14 @@ pub enum Observation<'a> {
     Sign(Sign<'a>),
 }
 
+#[derive(Clone)]
 pub struct Sign<'a> {
     /// The input that shows it best, which may be the other side's spelling of the one given.
     pub input: Input,
     pub symptom: Symptom<'a>,
 }
 
+#[derive(Clone)]
 pub enum Symptom<'a> {
     /// An illegal input is accepted. The broken rule is the cause.
     Settled(Cause),
@@ -67,9 +69,9 @@ impl<'a> Observation<'a> {
 
 impl Symptom<'_> {
     pub fn is_same(&self, other: &Symptom<'_>) -> bool {
-        use Symptom::{Changed, Corrupted, Refused, Settled, TextRefused};
+        use Symptom::{Changed, Corrupted, Fatal, Refused, Settled, TextRefused};
         match (self, other) {
-            (Settled(own), Settled(other)) => own.key == other.key,
+            (Settled(own), Settled(other)) | (Fatal(own), Fatal(other)) => own.key == other.key,
             (Changed(own), Changed(other)) => {
                 own.len() == other.len() && own.iter().zip(other).all(|(a, b)| a.is_like(b))
             }
@@ -80,23 +82,40 @@ impl Symptom<'_> {
     }
 
     /// It gives other code, or a word that no opcode has.
-    fn is_misencoding(&self) -> bool {
+    pub fn is_misencoding(&self) -> bool {
         match self {
             Symptom::Corrupted(rule) => rule == illegal::UNDECODABLE,
             other => matches!(other, Symptom::Changed(_)),
         }
     }
 
-    /// One field in the wrong place garbles instructions in many ways.
+    /// Whether an input has the `other` symptom because a part of it has this one.
     pub fn underlies(&self, other: &Symptom<'_>) -> bool {
-        use Symptom::{Changed, Corrupted, Refused, WrongLength};
-        matches!(
-            (self, other),
-            (
-                Changed(_),
-                Changed(_) | Corrupted(_) | Refused | WrongLength
-            )
-        )
+        use Symptom::{
+            Changed, Corrupted, Fatal, Reencoded, Refused, Settled, TextRefused, WrongLength,
+        };
+        match (self, other) {
+            // One field in the wrong place garbles instructions in many ways.
+            (Changed(_), Changed(_) | Corrupted(_) | WrongLength) => true,
+            (_, Refused) => self.is_misencoding(),
+            // A constant that becomes a literal is one too many beside another.
+            (Reencoded { has_grown }, TextRefused) => *has_grown,
+            (Reencoded { has_grown }, Changed(differences)) => {
+                *has_grown && differences.iter().all(Difference::is_of_constant)
+            }
+            // What else is illegal in an input can change how its culprit shows.
+            (Settled(own), Settled(other)) => own.field == other.field,
+            (Fatal(_), Fatal(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+/// The instruction as the same sort of input.
+pub fn write(inst: &Inst<'_>, like: &Input) -> Input {
+    match like {
+        Input::Text(_) => Input::Text(inst.to_string()),
+        Input::Bytes(_) => Input::Bytes(inst.bytes()),
     }
 }
 

@@ -76,9 +76,11 @@ impl<'a> Importer<'a> {
             let oracle = self.oracle.as_ref().filter(|_| needs_oracle);
             let name = path.display();
             ensure!(oracle.is_some() == needs_oracle, "{name} needs --oracle");
-            let findings = campaign::findings_of_artifact(&spec, harness, oracle, &bytes)
+            let mut findings = campaign::findings_of_artifact(&spec, harness, oracle, &bytes)
                 .with_context(|| format!("cannot import {name}"))?;
             let tool = oracle.map_or(Tool::OWN, Tool::from);
+            let filing = corpus.filing()?;
+            findings.iter_mut().for_each(|it| filing.file(it, &tool));
             let novelties = corpus.record(&self.run, &tool, &findings)?;
             recorded.extend(findings.iter().map(|it| it.id()).zip(novelties));
         }

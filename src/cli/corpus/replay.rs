@@ -39,13 +39,15 @@ pub fn replay(arguments: ReplayArguments, global: &Global, output: &mut Output) 
         anyhow::Ok((arguments.choice.entries(&corpus)?, corpus, global.spec()?))
     };
     // git takes 2 for "bad". A mistyped id spoils every commit, and a broken build only its own.
-    let (entries, mut corpus, spec) = match prepare() {
+    let (mut entries, mut corpus, spec) = match prepare() {
         Err(error) if arguments.git_bisect => return Ok(tell_git(&error, Status::StopBisecting)),
         prepared => prepared?,
     };
     warn_if_z3_is_unsupported();
-    let replays = open_oracles(&arguments.oracle)
-        .and_then(|oracles| campaign::replay_entries(&mut corpus, &spec, &oracles, &entries));
+    let replays = open_oracles(&arguments.oracle).and_then(|oracles| {
+        campaign::rekey(&mut corpus, &spec, &oracles, &mut entries)?;
+        campaign::replay_entries(&mut corpus, &spec, &oracles, &entries)
+    });
     let replays = match replays {
         Err(error) if arguments.git_bisect => return Ok(tell_git(&error, Status::SkipCommit)),
         replays => replays?,
@@ -84,7 +86,9 @@ pub fn bisect(arguments: BisectArguments, global: &Global, output: &mut Output) 
     }
     let mut oracles = open_oracles(&arguments.oracle)?;
     oracles.sort_by(|a, b| Tool::from(a).rank().cmp(&Tool::from(b).rank()));
-    let replays = campaign::replay_entries(&mut corpus, &global.spec()?, &oracles, &entries)?;
+    let spec = global.spec()?;
+    campaign::rekey(&mut corpus, &spec, &oracles, &mut entries)?;
+    let replays = campaign::replay_entries(&mut corpus, &spec, &oracles, &entries)?;
     let mut status = Status::Clean;
     for (entry, replays) in entries.iter().zip(replays.chunks(oracles.len())) {
         print_history(entry, replays, output)?;

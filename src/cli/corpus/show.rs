@@ -32,6 +32,7 @@ pub fn show(entry: &Entry, output: &mut Output) -> io::Result<()> {
     if let Some(mark) = entry.mark() {
         row(mark.kind.as_str(), &mark.note, output)?;
     }
+    row("known", entry.reason.unwrap_or_default(), output)?;
     row("versions", &entry.history(), output)?;
     row("targets", &listed(&summary.targets), output)?;
     row("opcodes", &listed(&summary.opcodes), output)?;

@@ -4,6 +4,8 @@ mod artifacts;
 mod exchange;
 mod export;
 mod formats;
+mod keys;
+mod known;
 mod life;
 mod page;
 mod soundness;
