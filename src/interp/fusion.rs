@@ -24,7 +24,7 @@ pub struct Part {
 struct Simple {
     operator: Operator,
     sources: [Value; 2],
-    result: Value,
+    result: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -39,31 +39,36 @@ enum Operator {
     ShiftRight,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Value {
     Vector(u16),
-    Scalar(u8),
-    Constant(u32),
+    Scalar(Source),
 }
 
 /// `second(first(a, b), c)` on half a wave.
-struct Pair<F, G> {
+struct Pair<F, G, B, C> {
     first: F,
     second: G,
+    b: B,
+    c: C,
     rows: Rows,
+}
+
+#[derive(Clone, Copy)]
+struct Rows {
+    a: Row,
+    between: Option<Row>,
+    result: Row,
+    active: u8,
 }
 
 trait Binary: Fn(u32, u32) -> u32 + 'static {}
 
 impl<F: Fn(u32, u32) -> u32 + 'static> Binary for F {}
 
-struct Rows {
-    /// The sources that are the same in each lane, and have no row until it is filled.
-    spreads: Vec<(Source, Row)>,
-    sources: [Row; 3],
-    between: Option<Row>,
-    result: Row,
-    active: u8,
+/// A row, or a scalar, which is read as it is and needs no row.
+trait Fetch: 'static {
+    fn fetch(&self, frame: &Frame<'_>) -> Lanes;
 }
 
 /// Evaluates `$body` with the operator as a function of a type of its own, so that it is inlined.
@@ -99,35 +104,61 @@ pub fn fuse(mut parts: Vec<Part>, layout: &mut Layout, level: Level) -> Vec<Step
         let pair = part.simple.and_then(|first| {
             let mut later = rest.as_slice().iter().map_while(|part| part.simple);
             let second = later.next()?;
-            let other = second.other_source(first.result)?;
+            let (a, b) = first.operands(|_| true)?;
+            let (_, c) = second.operands(|register| register == first.result)?;
             let is_kept = second.result != first.result && !is_replaced(first.result, later);
-            Some((first, second, other, is_kept))
+            (!c.is(first.result)).then_some((first, second, (a, b, c), is_kept))
         });
-        let Some((first, second, other, is_kept)) = pair else {
+        let Some((first, second, (a, b, c), is_kept)) = pair else {
             steps.extend(part.translation.steps);
             continue;
         };
         rest.next();
         for half in 0..layout.halves {
-            let sources = [first.sources[0], first.sources[1], other];
-            let between = is_kept.then_some(first.result);
-            let rows = Rows::new(sources, between, second.result, half, layout);
-            steps.push(with_function!(first.operator, |first| {
-                with_function!(second.operator, |second| level.compile(Pair {
-                    first,
-                    second,
-                    rows
-                }))
-            }));
+            let mut row = |register| layout.row(Content::Register(register)).in_half(half);
+            let rows = Rows {
+                a: row(a),
+                between: is_kept.then(|| row(first.result)),
+                result: row(second.result),
+                active: EXEC + half as u8,
+            };
+            let operators = [first.operator, second.operator];
+            steps.push(match (b, c) {
+                (Value::Vector(b), Value::Vector(c)) => {
+                    compile(level, operators, rows, row(b), row(c))
+                }
+                (Value::Vector(b), Value::Scalar(c)) => compile(level, operators, rows, row(b), c),
+                (Value::Scalar(b), Value::Vector(c)) => compile(level, operators, rows, b, row(c)),
+                (Value::Scalar(b), Value::Scalar(c)) => compile(level, operators, rows, b, c),
+            });
         }
     }
     steps
 }
 
+fn compile(
+    level: Level,
+    [first, second]: [Operator; 2],
+    rows: Rows,
+    b: impl Fetch,
+    c: impl Fetch,
+) -> Step {
+    with_function!(first, |first| with_function!(second, |second| {
+        level.compile(Pair {
+            first,
+            second,
+            b,
+            c,
+            rows,
+        })
+    }))
+}
+
 /// Whether `later` write the register before they read it. They all have the same active lanes.
-fn is_replaced(register: Value, mut later: impl Iterator<Item = Simple>) -> bool {
-    let next_use = later.find(|it| it.sources.contains(&register) || it.result == register);
-    next_use.is_some_and(|it| !it.sources.contains(&register))
+fn is_replaced(register: u16, mut later: impl Iterator<Item = Simple>) -> bool {
+    let reads = |it: &Simple| it.sources.iter().any(|source| source.is(register));
+    let next_use = later.find(|it| reads(it) || it.result == register);
+    next_use.is_some_and(|it| !reads(&it))
 }
 
 impl Part {
@@ -161,7 +192,10 @@ impl Simple {
             return None;
         }
         let mut values = inst.arguments().map(Value::of);
-        let (result, a, b) = (values.next()??, values.next()??, values.next()??);
+        let (Value::Vector(result), a, b) = (values.next()??, values.next()??, values.next()??)
+        else {
+            return None;
+        };
         Some(Simple {
             operator,
             sources: if is_reversed { [b, a] } else { [a, b] },
@@ -169,102 +203,76 @@ impl Simple {
         })
     }
 
-    /// Its other source, if it can take `value` as its first.
-    fn other_source(self, value: Value) -> Option<Value> {
+    /// Its sources, if a vector register that is `wanted` can come first.
+    fn operands(self, wanted: impl Fn(u16) -> bool) -> Option<(u16, Value)> {
         use Operator::*;
         let commutes = matches!(self.operator, And | Or | Xor | Add | Multiply);
         match self.sources {
-            [a, b] if a == b => None,
-            [a, b] if a == value => Some(b),
-            [a, b] if b == value && commutes => Some(a),
+            [Value::Vector(a), b] if wanted(a) => Some((a, b)),
+            [a, Value::Vector(b)] if commutes && wanted(b) => Some((b, a)),
             _ => None,
         }
     }
 }
 
 impl Value {
+    fn is(self, register: u16) -> bool {
+        matches!(self, Value::Vector(own) if own == register)
+    }
+
     fn of(argument: Argument<'_>) -> Option<Value> {
         match argument.operand {
             _ if argument.neg || argument.abs || argument.sext || argument.high => None,
             Operand::Vector(register) => Some(Value::Vector(register)),
-            Operand::Scalar(register) => Some(Value::Scalar(register)),
-            Operand::Constant(value) => Some(Value::Constant(value as u32)),
+            Operand::Scalar(register) => Some(Value::Scalar(Source::words([register, ZERO]))),
+            Operand::Constant(value) => Some(Value::Scalar(Source::constant(value))),
             _ => None,
         }
     }
 }
 
-impl Rows {
-    fn new(
-        sources: [Value; 3],
-        between: Option<Value>,
-        result: Value,
-        half: usize,
-        layout: &mut Layout,
-    ) -> Rows {
-        let mut spreads = Vec::new();
-        let mut row = |value| {
-            let source = match value {
-                Value::Vector(register) => {
-                    return layout.row(Content::Register(register)).in_half(half);
-                }
-                Value::Scalar(register) => Source::words([register, ZERO]),
-                Value::Constant(value) => match layout.constant_row(value) {
-                    Some(row) => return row,
-                    None => Source::constant(value.into()),
-                },
-            };
-            let row = layout.row(Content::Source(spreads.len()));
-            spreads.push((source, row));
-            row
-        };
-        Rows {
-            sources: sources.map(&mut row),
-            between: between.map(&mut row),
-            result: row(result),
-            spreads,
-            active: EXEC + half as u8,
-        }
+impl Fetch for Row {
+    #[inline(always)]
+    fn fetch(&self, frame: &Frame<'_>) -> Lanes {
+        frame.vectors[self.0]
     }
 }
 
-impl<F: Binary, G: Binary> Kernel for Pair<F, G> {
+impl Fetch for Source {
+    #[inline(always)]
+    fn fetch(&self, frame: &Frame<'_>) -> Lanes {
+        Lanes([self.read(frame) as u32; LANES])
+    }
+}
+
+impl<F: Binary, G: Binary, B: Fetch, C: Fetch> Kernel for Pair<F, G, B, C> {
+    /// With a path of their own, the values of a full wave stay in the host's registers. One wave has
+    /// another, since preparing the loop would take a sixth of its time.
     #[inline(always)]
     fn run(&self, cohort: &mut [Frame<'_>]) {
-        for (source, row) in &self.rows.spreads {
-            for frame in cohort.iter_mut() {
-                frame.vectors[row.0] = Lanes([source.read(frame) as u32; LANES]);
-            }
-        }
-        // Preparing the loop would take one wave a sixth of its time.
-        if let [frame] = cohort {
-            return self.run_wave(frame);
+        if let [frame] = cohort
+            && frame.word(self.rows.active) == u32::MAX
+        {
+            return self.apply(frame, u32::MAX);
         }
         for frame in cohort {
-            self.run_wave(frame);
+            match frame.word(self.rows.active) {
+                u32::MAX => self.apply(frame, u32::MAX),
+                active => self.apply(frame, active),
+            }
         }
     }
 }
 
-impl<F: Binary, G: Binary> Pair<F, G> {
-    /// With a path of their own, the values of a full wave stay in the host's registers.
+impl<F: Binary, G: Binary, B: Fetch, C: Fetch> Pair<F, G, B, C> {
     #[inline(always)]
-    fn run_wave(&self, frame: &mut Frame<'_>) {
-        match frame.word(self.rows.active) {
-            u32::MAX => self.apply(&mut frame.vectors, u32::MAX),
-            active => self.apply(&mut frame.vectors, active),
-        }
-    }
-
-    #[inline(always)]
-    fn apply(&self, vectors: &mut [Lanes], active: u32) {
-        let [a, b, c] = self.rows.sources;
-        let between = in_each_lane(&self.first, &vectors[a.0], &vectors[b.0]);
-        let result = in_each_lane(&self.second, &between, &vectors[c.0]);
+    fn apply(&self, frame: &mut Frame<'_>, active: u32) {
+        let between = in_each_lane(&self.first, &self.rows.a.fetch(frame), &self.b.fetch(frame));
+        let result = in_each_lane(&self.second, &between, &self.c.fetch(frame));
         if let Some(row) = self.rows.between {
-            merge(&mut vectors[row.0], &between, active);
+            merge(&mut frame.vectors[row.0], &between, active);
         }
-        merge(&mut vectors[self.rows.result.0], &result, active);
+        merge(&mut frame.vectors[self.rows.result.0], &result, active);
     }
 }
 

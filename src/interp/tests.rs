@@ -299,31 +299,21 @@ fn each_level_runs_the_benchmark() {
 
 #[test]
 fn the_levels_agree_on_every_vector_opcode() {
-    let mut rng = Rng::with_seed(1);
-    for (isa, first_register) in [
-        (isa("gfx1100", "+wavefrontsize64"), 256),
-        (isa("cayman", ""), 0),
-    ] {
-        let is_run = |form: &&Form| {
-            let inst = Inst::new(form, form.blank);
-            let is_access = memory::is_access(&inst) || inst.opcode().starts_with("LDS_");
-            let is_alu = form.opcode.is_vector && !is_access;
-            is_alu && !form.is_half() && supports(&isa, form)
-        };
-        let forms: Vec<&Form> = isa.forms().filter(is_run).collect();
-        assert!(forms.len() > 40);
-        for form in forms {
-            let mut inst = Inst::new(form, form.blank);
-            for (slot, register) in [("in0", 0), ("in1", 2), ("in2", 4)] {
-                inst = inst
-                    .with_value(slot, first_register + register)
-                    .filter(|inst| inst.check().is_ok())
-                    .unwrap_or(inst);
-            }
-            if inst.check().is_ok() {
-                assert_levels_agree(&isa, &inst, &random_wave(&mut rng));
-            }
-        }
+    let (isa, mut rng) = (isa("gfx1100", "+wavefrontsize64"), Rng::with_seed(1));
+    let is_run =
+        |form: &&Form| form.opcode.id.starts_with("v_") && !form.is_half() && supports(&isa, form);
+    let insts = isa.forms().filter(is_run).map(|form| {
+        let sources = [("in0", 256), ("in1", 258), ("in2", 260)].into_iter();
+        sources.fold(Inst::new(form, form.blank), |inst, (slot, register)| {
+            inst.with_value(slot, register).unwrap_or(inst)
+        })
+    });
+    let legal: Vec<_> = insts
+        .filter(|inst| isa.fetch(&inst.bytes()).is_ok())
+        .collect();
+    assert!(legal.len() > 1000, "{}", legal.len());
+    for inst in legal {
+        assert_levels_agree(&isa, &inst, &random_wave(&mut rng));
     }
 }
 
@@ -341,7 +331,7 @@ fn random_wave(rng: &mut Rng) -> Wave {
 
 fn assert_levels_agree(isa: &Isa, inst: &Inst<'_>, start: &Wave) {
     let end = |level| {
-        let (code, mut waves) = (inst.standalone([0; 4]), [start.clone()]);
+        let (code, mut waves) = (inst.bytes(), [start.clone()]);
         run_on(level, isa, &code, &mut waves);
         let [wave] = waves;
         wave
