@@ -153,6 +153,13 @@ fn term_of(terms: &mut Terms, inst: Inst, slot: &Slot, probes: &[(Inst, Term)]) 
     while bits.len() > 1 && bits[bits.len() - 1] == bits[bits.len() - 2] {
         bits.pop();
     }
+    // A field with no sign then gives the very term that a source's `zext` does.
+    let is_unsigned = bits.len() > 1 && bits.pop_if(|top| *top == Term::FALSE).is_some();
+    let extend = if is_unsigned {
+        Terms::zero_extend
+    } else {
+        Terms::sign_extend
+    };
     let value = (bits[1..].iter()).fold(bits[0], |low, &high| terms.concat(high, low));
-    (value.as_constant().is_none()).then(|| terms.sign_extend(value, 64))
+    (value.as_constant().is_none()).then(|| extend(terms, value, 64))
 }

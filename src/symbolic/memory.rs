@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::inputs::{Access, Obstacle};
 use crate::spec::Space;
 use crate::state::Machine;
-use crate::term::{Array, Binary, Term, Terms};
+use crate::term::{Array, Term, Terms};
 
 pub(super) const SPACES: [Space; 3] = [Space::Global, Space::Lds, Space::Gds];
 /// Enough for the largest data share, and little enough for a witness to have it.
@@ -29,13 +29,14 @@ pub struct Memory {
 pub struct Byte {
     pub space: Space,
     pub address: Term,
-    /// The access is made, and the byte is not past the end of a data share.
-    pub counts: Term,
+    /// The access is made.
+    pub guard: Term,
+    /// It is mapped, or is not past the end of its data share.
+    pub exists: Term,
     /// What was there at first.
     pub first_value: Term,
     /// `None` for a load.
     pub stored: Option<Term>,
-    exists: Term,
 }
 
 impl Default for Memory {
@@ -133,7 +134,7 @@ impl Memory {
         };
         let mut global = BTreeMap::new();
         for byte in memories.iter().flat_map(|memory| &memory.bytes) {
-            if value(byte.counts) & value(byte.exists) == 0 {
+            if value(byte.guard) & value(byte.exists) == 0 {
                 continue;
             }
             let (address, first) = (value(byte.address) as u64, value(byte.first_value) as u8);
@@ -163,35 +164,33 @@ impl Memory {
         let Access { space, guard, .. } = access;
         let width = access.address.width();
         let address = terms.add(access.address, Term::constant(index.into(), width));
-        let exists = Self::exists(terms, space, access.address, address);
-        let (counts, exists) = match space {
-            Space::Global => (guard, exists),
-            Space::Lds | Space::Gds => (terms.and(guard, exists), Term::TRUE),
-        };
-        let is_absent = terms.not(exists);
-        let faults = terms.and(counts, is_absent);
-        self.faults = terms.or(self.faults, faults);
+        let exists = Self::exists(terms, space, address);
         self.bytes.push(Byte {
             space,
             address,
-            counts,
+            guard,
+            exists,
             first_value: Array::new(space.name()).load(terms, address, 8),
             stored,
-            exists,
         });
-        (address, counts)
+        if space != Space::Global {
+            return (address, terms.and(guard, exists));
+        }
+        let is_absent = terms.not(exists);
+        let faults = terms.and(guard, is_absent);
+        self.faults = terms.or(self.faults, faults);
+        (address, guard)
     }
 
-    /// No region holds the last address, and an access to a data share does not wrap into it.
-    fn exists(terms: &mut Terms, space: Space, first: Term, address: Term) -> Term {
-        let [one, other] = if space == Space::Global {
-            let mark = Array::new("mapped").load(terms, address, 8);
-            let last = Term::constant(u64::MAX.into(), 64);
-            [terms.extract(mark, 0, 0), terms.ne(address, last)]
-        } else {
+    /// No region holds the last address.
+    fn exists(terms: &mut Terms, space: Space, address: Term) -> Term {
+        if space != Space::Global {
             let size = Memory::size(terms, space);
-            [first, address].map(|at| terms.binary(Binary::Ult, at, size))
-        };
-        terms.and(one, other)
+            return terms.ult(address, size);
+        }
+        let mark = Array::new("mapped").load(terms, address, 8);
+        let is_marked = terms.extract(mark, 0, 0);
+        let is_not_last = terms.ne(address, Term::constant(u64::MAX.into(), 64));
+        terms.and(is_marked, is_not_last)
     }
 }

@@ -99,7 +99,8 @@ impl Terms {
         }
     }
 
-    fn base_and_offset(&self, mut address: Term) -> (Term, u128) {
+    /// The address as a term plus a constant.
+    pub fn base_and_offset(&self, mut address: Term) -> (Term, u128) {
         let mut offset = 0u128;
         while let Some(Node::Binary(Binary::Add, base, addend)) = self.node(address)
             && let Some(addend) = addend.as_constant()

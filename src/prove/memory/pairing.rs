@@ -20,38 +20,59 @@ pub struct Pairing {
     stores: Vec<[Term; 2]>,
 }
 
+/// One of the source's bytes.
+struct Place<'a> {
+    byte: &'a Byte,
+    in_example: u128,
+    /// Names for its contents and for whether it exists, which may be anything.
+    names: [Term; 2],
+}
+
 impl Pairing {
     /// `None` if, in the example, the machine reaches a byte that the source does not, or stores
     /// to others.
     pub fn guess(terms: &mut Terms, sides: [&Memory; 2], example: &Model) -> Option<Pairing> {
-        let bytes = || sides.iter().flat_map(|memory| memory.bytes());
-        let roots = Vec::from_iter(bytes().flat_map(|byte| [byte.counts, byte.address]));
+        let bytes = sides.iter().flat_map(|memory| memory.bytes());
+        let roots = Vec::from_iter(bytes.flat_map(|byte| [byte.guard, byte.address]));
         let values = example.evaluate_all(terms, &roots);
         let mut values = values.chunks(2);
         let (mut facts, mut replacements) = (Vec::new(), FxHashMap::default());
-        // The source's bytes, each with its address in the example and a name for its contents.
-        let mut places: Vec<(&Byte, u128, Term)> = Vec::new();
-        let mut stores = [Vec::new(), Vec::new()];
+        let (mut places, mut stores) = (Vec::<Place>::new(), [Vec::new(), Vec::new()]);
         for (side, memory) in sides.into_iter().enumerate() {
             for (byte, value) in memory.bytes().iter().zip(&mut values) {
-                let counts = Term::bool(value[0] == 1);
-                facts.push(terms.eq(byte.counts, counts));
-                replacements.insert(byte.counts, counts);
-                if counts == Term::FALSE {
+                let (is_reached, in_example) = (Term::bool(value[0] == 1), value[1]);
+                facts.push(terms.eq(byte.guard, is_reached));
+                replacements.insert(byte.guard, is_reached);
+                if is_reached == Term::FALSE {
                     continue;
                 }
-                let is_it = |(known, at, _): &(&Byte, u128, Term)| {
-                    (known.space, *at) == (byte.space, value[1])
+                let is_it = |place: &Place| {
+                    (place.byte.space, place.in_example) == (byte.space, in_example)
                 };
                 if side == 0 && !places.iter().any(is_it) {
-                    places.push((byte, value[1], terms.fresh("byte", 8)));
+                    let names = [terms.fresh("byte", 8), terms.fresh("exists", 1)];
+                    places.push(Place {
+                        byte,
+                        in_example,
+                        names,
+                    });
                 }
-                let place = places.iter().position(is_it)?;
-                facts.push(terms.eq(byte.address, places[place].0.address));
-                replacements.insert(byte.first_value, places[place].2);
-                stores[side].extend(byte.stored.map(|stored| (place, stored)));
+                let index = places.iter().position(is_it)?;
+                facts.push(same_address(
+                    terms,
+                    byte.address,
+                    places[index].byte.address,
+                ));
+                replacements.extend(
+                    [byte.first_value, byte.exists]
+                        .into_iter()
+                        .zip(places[index].names),
+                );
+                stores[side].extend(byte.stored.map(|stored| (index, stored)));
             }
         }
+        facts.sort_unstable();
+        facts.dedup();
         let [source, machine] = stores;
         let same_places =
             (source.iter().map(|store| store.0)).eq(machine.iter().map(|store| store.0));
@@ -72,4 +93,13 @@ impl Pairing {
         let is_wrong = terms.any(stores.into_iter().chain([is_wrong_result]));
         terms.replace(is_wrong, |_, term, _| self.replacements.get(&term).copied())
     }
+}
+
+/// With the constants gathered on one side, so that all the bytes of an access give one term.
+fn same_address(terms: &mut Terms, a: Term, b: Term) -> Term {
+    let [(base_a, offset_a), (base_b, offset_b)] =
+        [a, b].map(|address| terms.base_and_offset(address));
+    let distance = Term::constant(offset_a.wrapping_sub(offset_b), a.width());
+    let moved = terms.add(base_a, distance);
+    terms.eq(moved, base_b)
 }

@@ -120,7 +120,7 @@ impl Obligation<'_> {
                 Space::Gds => state::Space::Gds,
             };
             let address = value(byte.address) as u64;
-            if let Some(stored) = byte.stored.filter(|_| value(byte.counts) == 1)
+            if let Some(stored) = byte.stored.filter(|_| value(byte.guard) == 1)
                 && start.memory.byte(space, address).is_some()
             {
                 bytes.insert((space as usize, address), (space, value(stored) as u8));

@@ -255,8 +255,7 @@ impl<'a, 'm> SourceMemory<'a, 'm> {
             let bits = slot.field.width();
             self.require_below(terms, value, 1, Term::constant(1 << bits.min(23), 32));
             let field = terms.resize(value, bits);
-            let field = terms.concat(Term::FALSE, field);
-            let field = terms.sign_extend(field, 64);
+            let field = terms.zero_extend(field, 64);
             machine.set_slot(0, name, field);
         }
         (machine.run(terms, &inst.bytes()))
