@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("every_lane") {
             Statement::EveryLane
         } else if self.eat("once") {
-            Statement::Once
+            Statement::Once(self.guard()?)
         } else if self.eat("return") {
             Statement::Return(self.expr()?)
         } else if self.eat("let") {

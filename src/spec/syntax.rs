@@ -164,7 +164,8 @@ pub enum Statement {
     },
     Return(Expr),
     EveryLane,
-    Once,
+    /// With a guard that the target decides.
+    Once(Option<Expr>),
     /// The opcode changes no modelled state. Said outright, since no statement means `unsupported`.
     Nothing,
 }

@@ -65,12 +65,10 @@ impl Obligation<'_> {
         };
         let (is_atypical, is_refused) = (terms.not(pairing.holds), machine.is_refused(terms));
         let strays = terms.or(is_atypical, is_refused);
-        let queries = [
-            terms.and(context, strays),
-            pairing.goes_wrong(terms, is_wrong_result),
-        ];
-        queries
-            .into_iter()
-            .all(|query| self.is_impossible(id, query))
+        let goes_wrong = pairing.goes_wrong(terms, is_wrong_result);
+        let [strays, goes_wrong_here] = [strays, goes_wrong].map(|bad| terms.and(context, bad));
+        // Without the context, more patterns share the query.
+        self.is_impossible(id, strays)
+            && (self.is_impossible(id, goes_wrong) || self.is_impossible(id, goes_wrong_here))
     }
 }

@@ -11,7 +11,13 @@ impl Lowering<'_> {
         match statement {
             Statement::Nothing => {}
             Statement::EveryLane => self.lanes = Lanes::Every,
-            Statement::Once => self.lanes = Lanes::Once,
+            Statement::Once(guard) => match (self.condition(line, guard.as_ref())?, guard) {
+                (Term::FALSE, _) => {}
+                (Term::TRUE, _) | (_, None) => self.lanes = Lanes::Once,
+                (_, Some(guard)) => {
+                    return Err(line.error(&guard.span, "only the target can decide this"));
+                }
+            },
             Statement::Let(name, value) => {
                 let value = self.expr(line, value, None)?;
                 self.locals.push((name.clone(), value));
