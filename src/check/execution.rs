@@ -66,7 +66,7 @@ pub fn compare_engines(
     describe(
         semantics.isa(),
         engine,
-        code,
+        (code, start.is_program),
         (&start.waves[wave], lane),
         choices,
         results,
@@ -127,15 +127,18 @@ fn differences(waves: [&Wave; 2], is_r600: bool) -> Option<(usize, [String; 2])>
 fn describe(
     isa: &Isa,
     engine: Engine,
-    code: &[u8],
+    (code, is_program): (&[u8], bool),
     (start, lane): (&Wave, usize),
     choices: &Choices,
     [expected, found]: [String; 2],
 ) -> Disagreement {
-    let insts = instructions(isa, code);
+    let insts = match is_program {
+        true => reached_instructions(isa, code),
+        false => instructions(isa, code),
+    };
     let mut evidence = Evidence {
         target: isa.target().to_string(),
-        instructions: isa.listing(code),
+        instructions: isa.listing_of(code, is_program),
         bytes: hex::encode(code),
         ..Evidence::default()
     };
@@ -198,4 +201,12 @@ pub(super) fn instructions<'a>(isa: &'a Isa, mut code: &[u8]) -> Vec<Inst<'a>> {
         insts.extend(bundle.insts);
     }
     insts
+}
+
+/// Of an R600 program, without what every one has and what shrinking leaves.
+fn reached_instructions<'a>(isa: &'a Isa, code: &[u8]) -> Vec<Inst<'a>> {
+    let insts = isa.decoded(code, true).flat_map(|decoded| decoded.result);
+    let is_filler =
+        |inst: &Inst<'_>| matches!(inst.opcode(), "CF_NOP" | "CF_END" | "PAD" | "LITERALS");
+    insts.filter(|inst| !is_filler(inst)).collect()
 }

@@ -114,7 +114,7 @@ pub(super) fn on_every_engine(semantics: &Semantics<'_>, vector: &Vector) -> Out
     }
     let mut evidence = Evidence {
         target: semantics.isa().target().to_string(),
-        instructions: semantics.isa().listing(&vector.code),
+        instructions: semantics.isa().listing_of(&vector.code, vector.program),
         bytes: hex::encode(&vector.code),
         ..Evidence::default()
     };

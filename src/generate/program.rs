@@ -186,7 +186,7 @@ pub(super) fn few_lanes(wave_size: u32, dice: &mut impl Dice) -> u64 {
 /// Every combination of boundary values in the sources of one plain instruction.
 pub fn boundary_programs(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
     if isa.is_r600() && !r600::stands_alone(form) {
-        return Vec::new();
+        return r600::further_cases(isa, form, dice);
     }
     let wave_size = isa.target().wave_size;
     // Boundary values are no addresses.

@@ -117,7 +117,8 @@ impl<'a> Semantics<'a> {
     /// The meaning of the opcode that has these forms, and the hooks that they call for.
     pub fn meanings_behind(&self, forms: &[&Form]) -> Vec<&Meaning> {
         let mut meanings = Vec::from_iter(self.meaning(forms[0]));
-        if let Ok(hooks) = self.hooks() {
+        // R600 fetches its operands in its own way.
+        if let (Ok(hooks), false) = (self.hooks(), self.isa.is_r600()) {
             let indexes = hooks
                 .register_index
                 .iter()

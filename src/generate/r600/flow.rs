@@ -192,6 +192,7 @@ impl<'a, D: Dice> Draft<'a, D> {
     fn subroutine(&mut self) -> Option<()> {
         let depth = self.dice.pick(&[0, 1, 20]);
         let call = self.conditional(self.inst("CALL", &[("depth", depth)])?)?;
+        self.mark("ALU")?;
         let skip = self.emit("JUMP", &[NEVER])?;
         self.land(call)?;
         let loops = std::mem::take(&mut self.loops);

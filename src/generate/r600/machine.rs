@@ -50,6 +50,9 @@ impl<D: Dice> Draft<'_, D> {
         let few = (0..4).fold(0, |mask, _| mask | 1 << self.dice.below(64));
         let lanes = match focus {
             Some(_) if self.dice.one_in(3) => u64::MAX,
+            Some(form) if !form.opcode.is_vector && self.dice.one_in(2) => {
+                1 + u64::from(self.dice.below(3))
+            }
             Some(_) => values::lane_mask(self.dice) | few,
             None => few,
         };

@@ -22,6 +22,23 @@ pub fn case(isa: &Isa, forms: &[&Form], dice: &mut impl Dice) -> Option<Program>
     draft.finish(forms.first().copied())
 }
 
+/// For the opcodes that have more behaviours than a few cases reach: a RAT's operations, the
+/// formats of a fetch, and the paths of control flow.
+pub fn further_cases(isa: &Isa, form: &Form, dice: &mut impl Dice) -> Vec<Program> {
+    let count = match form.opcode.id.as_str() {
+        "MEM_RAT" => 240,
+        "VTX_FETCH" => 120,
+        _ if form.clause == "cf" && !form.opcode.is_vector => 24,
+        _ => 0,
+    };
+    let is_richest =
+        |other: &&Form| other.opcode.id == form.opcode.id && other.name == "rat_atomic";
+    let form = isa.forms().find(is_richest).unwrap_or(form);
+    (0..count)
+        .filter_map(|_| case(isa, &[form], dice))
+        .collect()
+}
+
 /// A program with nested control flow around some of these forms.
 pub fn mixed_case(isa: &Isa, forms: &[&Form], dice: &mut impl Dice) -> Option<Program> {
     let mut draft = Draft::new(isa, dice);
