@@ -5,6 +5,7 @@
 
 mod compile;
 mod fields;
+mod float;
 mod memory;
 mod outcome;
 mod patterns;

@@ -2,12 +2,13 @@
 
 use super::compile::{Place, Program, Word};
 use super::fields::Code;
+use super::float;
 use super::memory::{Effects, SourceMemory};
 use super::outcome::{Decision, Verdict, add_new};
 use super::search::Search;
 use super::solver::Solver;
 use crate::smt::{Answer, Model};
-use crate::state::Register;
+use crate::state::{MODE, Register};
 use crate::symbolic::{LaneMachine, Semantics};
 use crate::tablegen::{Id, Lane, Meaning, Problem, Result, Rewrite};
 use crate::term::{Node, Term, Terms};
@@ -97,6 +98,10 @@ impl<'a> Obligation<'a> {
             let holds = self.meaning.values[guard].bits(&mut self.terms);
             self.applies = self.terms.and(self.applies, holds);
         }
+        if let Some(mode) = self.rewrite.float_mode() {
+            let mode = Term::constant(mode.register().into(), 32);
+            (self.machine).set(&mut self.terms, Register::Scalar(MODE), mode);
+        }
         let is_set_up = self.load();
         let is_active = self.machine.is_active(&mut self.terms);
         (self.code).install(
@@ -129,7 +134,10 @@ impl<'a> Obligation<'a> {
             (result.iter_mut()).for_each(|word| *word = self.terms.replace(*word, activate));
         }
         let is_allowed = source.is_refined_by(&mut self.terms, &result);
+        let is_allowed =
+            float::with_matching_nans(&mut self.terms, &self.meaning, source, &result, is_allowed);
         let is_allowed = self.with_matching_choices(is_allowed, &result);
+        let is_allowed = float::with_booleans_tried(&mut self.terms, &self.meaning, is_allowed);
         self.is_wrong_result = self.terms.not(is_allowed);
         let is_valid = self
             .effects
@@ -381,6 +389,10 @@ impl<'a> Obligation<'a> {
         ];
         let held = conditions.into_iter().filter(|(holds, _)| *holds);
         let mut assumptions = held.map(|(_, text)| text.into()).collect();
+        add_new(
+            &mut assumptions,
+            self.rewrite.float_mode().map(|mode| mode.to_string()),
+        );
         add_new(&mut assumptions, self.rewrite.notes.iter().cloned());
         let of_memory = self.effects.iter().flat_map(|effects| &effects.assumptions);
         add_new(&mut assumptions, of_memory.map(|text| (*text).into()));

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use fastrand::Rng;
 
+use super::float::without_floats;
 use super::products::without_products;
 use super::sweep::swept;
 use crate::smt::{self, Answer, Budget, Cache, Model, Query};
@@ -69,7 +70,9 @@ impl Solver {
     }
 
     fn attempt(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
-        match without_products(terms, assertion).map(|weaker| self.z3(terms, weaker, &[], budget)) {
+        let simpler = without_floats(terms, assertion);
+        let weaker = without_products(terms, simpler.unwrap_or(assertion)).or(simpler);
+        match weaker.map(|weaker| self.z3(terms, weaker, &[], budget)) {
             Some(Answer::Unsat) => Answer::Unsat,
             _ => self.z3(terms, assertion, &[], budget),
         }

@@ -44,6 +44,10 @@ impl Inputs for LaneMachine<'_> {
     }
 
     fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64, width: u32) -> Term {
+        // To the solver, an approximate function is already any function: the hardware's, error and all.
+        if freedom == "approximation" {
+            return Term::zero(width);
+        }
         let is_like = |(name, choice): &(String, Term)| name == freedom && choice.width() == width;
         let choice = match self.borrowed.iter().position(is_like) {
             Some(at) => self.borrowed.remove(at).1,

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::dag::{Dag, Head};
+use super::float_mode::FloatMode;
 use super::graph::{Id, Node, Op, Problem, Result, Rewrite, Subregister};
 use super::inference::{Candidates, Constraint, Property};
 use super::nodes::{self, Condition, Definition, Flag, Role};
@@ -117,7 +118,12 @@ impl Builder {
         for (&operand, role) in operands.iter().zip(roles) {
             self.expect_role(operand, role)?;
         }
-        let constraints = definition.profile.constraints(self.nodes.len(), &operands);
+        let mut constraints = definition.profile.constraints(self.nodes.len(), &operands);
+        if let Some(Op::Condition(condition)) = operands.last().map(|&last| &self.nodes[last].op)
+            && condition.is_only_for_floats()
+        {
+            constraints.push(Constraint::Is(operands[0], Property::Float));
+        }
         let id = self.push(Op::Source(definition), operands, dag);
         Ok((self.bind(id, dag)?, constraints))
     }
@@ -173,7 +179,7 @@ impl Builder {
         let (id, constraints) = self.apply(definition, operands, dag)?;
         self.constraints.add(id, constraints);
         for name in flags {
-            let flag = Flag::of(definition.name, name).ok_or_else(|| {
+            let flag = Flag::of(definition, name).ok_or_else(|| {
                 Problem::invalid(&dag.span, format!("`{word}` has no flag `{name}`"))
             })?;
             if flag.doubles_width {
@@ -241,6 +247,7 @@ impl Builder {
             notes: self.notes.clone(),
             divergence: None,
             has_lane_masks: false,
+            asked_mode: FloatMode::default(),
         };
         for (id, node) in rewrite.nodes.iter().enumerate() {
             if let Op::Access(access) = &node.op {

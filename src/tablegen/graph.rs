@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::dag::Span;
+use super::float_mode::FloatMode;
 use super::llvm::{Encoding, Real};
 use super::nodes::memory::Access;
 use super::nodes::{Condition, Definition, Flag};
@@ -32,6 +33,8 @@ pub struct Rewrite {
     pub divergence: Option<Id>,
     /// Every `i1` in a register is a lane mask, as it is to LLVM's AMDGPU back end.
     pub has_lane_masks: bool,
+    /// What its predicates ask for. See [`Rewrite::float_mode`].
+    pub asked_mode: FloatMode,
 }
 
 #[derive(Clone, Debug)]

@@ -1,9 +1,10 @@
 //! The source side of a rewrite as terms, with LLVM's poison and undefined behaviour.
 
 use super::access::Reach;
+use super::float_mode::FloatMode;
 use super::graph::{Id, Op, Rewrite};
 use super::nodes::memory::{Access, Memories};
-use super::nodes::{Condition, Formula, Semantics};
+use super::nodes::{Condition, Formula, Semantics, Test, float};
 use super::value_type::ValueType;
 use crate::term::{MAX_WIDTH, Term, Terms};
 
@@ -131,6 +132,9 @@ pub struct Meaning {
     pub inputs: Vec<Input>,
     /// Variables whose values the source is free to pick.
     pub choices: Vec<Term>,
+    /// Those of the choices that are the bits of a NaN.
+    pub nans: Vec<Term>,
+    float_mode: FloatMode,
     lane: Lane,
 }
 
@@ -146,6 +150,8 @@ impl Meaning {
             values: Vec::new(),
             inputs: Vec::new(),
             choices: Vec::new(),
+            nans: Vec::new(),
+            float_mode: rewrite.float_mode().unwrap_or_default(),
             lane,
         };
         for id in 0..rewrite.nodes.len() {
@@ -227,14 +233,20 @@ impl Meaning {
                     operands: operands.map(|value| &value.elements[..]).collect(),
                     result,
                     last_operand: node.operands.last().map(|&last| &rewrite.nodes[last].op),
+                    types: node.operands.iter().map(|&id| rewrite.types[id]).collect(),
                     choices: &mut self.choices,
+                    nans: &mut self.nans,
+                    float_mode: self.float_mode,
                     undefined: &mut undefined,
                     lane: self.lane,
                     other_lanes: &mut other_lanes,
                 };
                 let mut results = call.run(definition.semantics);
                 for flag in &node.flags {
-                    call.poison_if(flag.is_broken, &mut results);
+                    match flag.is_broken {
+                        Test::OfOperands(test) => call.poison_if(test, &mut results),
+                        Test::OfEachFloat(test) => float::poison_if(&mut call, test, &mut results),
+                    }
                 }
                 results
             }
@@ -260,7 +272,10 @@ pub(super) struct Call<'a> {
     pub operands: Vec<&'a [Element]>,
     pub result: ValueType,
     last_operand: Option<&'a Op>,
-    choices: &'a mut Vec<Term>,
+    pub types: Vec<Option<ValueType>>,
+    pub choices: &'a mut Vec<Term>,
+    pub nans: &'a mut Vec<Term>,
+    pub float_mode: FloatMode,
     undefined: &'a mut Term,
     pub lane: Lane,
     pub other_lanes: &'a mut Option<Term>,
@@ -284,6 +299,7 @@ impl Call<'_> {
                     .any(faults.chain(poisons).chain([*self.undefined]));
                 results
             }
+            Semantics::Float(formula) => float::each(self, self.operands.len(), formula),
             Semantics::Custom(meaning) => meaning(self),
         }
     }

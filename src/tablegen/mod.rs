@@ -6,6 +6,7 @@
 mod access;
 mod builder;
 mod dag;
+mod float_mode;
 mod graph;
 mod inference;
 pub mod llvm;
@@ -19,7 +20,7 @@ use crate::spec::Spec;
 
 pub use builder::fits;
 pub use graph::{Class, Id, Instruction, Op, Problem, Result, Rewrite, Subregister};
-pub use meaning::{Input, Lane, Meaning};
+pub use meaning::{Input, Lane, Meaning, Value};
 pub use nodes::memory::{Action, AddressSpace, BufferAccess, Location, Memories};
 
 /// The text of a file of rules or models, and the name by which errors and locations refer to it.

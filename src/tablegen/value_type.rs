@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::term::Format;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Scalar {
     Integer,
@@ -47,17 +49,28 @@ impl ValueType {
         };
         PREFIXES.into_iter().find_map(|(prefix, scalar)| {
             let element_width = number(element.strip_prefix(prefix)?)?;
-            let exists = scalar == Scalar::Integer || [16, 32, 64].contains(&element_width);
-            exists.then_some(ValueType {
+            let of = ValueType {
                 scalar,
                 element_width,
                 count,
-            })
+            };
+            (of.is_integer() || of.format().is_some()).then_some(of)
         })
     }
 
     pub fn is_integer(self) -> bool {
         self.scalar == Scalar::Integer
+    }
+
+    /// That of its elements, if they are floats.
+    pub fn format(self) -> Option<Format> {
+        match (self.scalar, self.element_width) {
+            (Scalar::BrainFloat, 16) => Some(Format::BF16),
+            (Scalar::Float, 16) => Some(Format::F16),
+            (Scalar::Float, 32) => Some(Format::F32),
+            (Scalar::Float, 64) => Some(Format::F64),
+            _ => None,
+        }
     }
 
     pub fn is_vector(self) -> bool {

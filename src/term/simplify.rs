@@ -128,6 +128,16 @@ impl Terms {
             (And, _) if all_ones => a,
             (Or, _) if all_ones => Term::ones(width),
             (Xor, _) if all_ones => self.not(a),
+            // However a float's sign is changed, it then looks the same, and its magnitude is plain to see.
+            (And, _) if width > 1 && value == fold::mask(width - 1) => {
+                self.with_sign(a, Term::FALSE)
+            }
+            (Or, _) if value == 1 << (width - 1) => self.with_sign(a, Term::TRUE),
+            (Xor, _) if value == 1 << (width - 1) => {
+                let sign = self.sign(a);
+                let opposite = self.not(sign);
+                self.with_sign(a, opposite)
+            }
             (Shl | LShr, _) if value >= width.into() => Term::zero(width),
             (Eq, 1) if width == 1 => a,
             (Eq, 0) if width == 1 => self.not(a),

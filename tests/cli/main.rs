@@ -9,6 +9,7 @@ mod corpus;
 mod differential;
 mod equiv;
 mod explain;
+mod floats;
 mod hex_input;
 mod kernels;
 mod llvm;

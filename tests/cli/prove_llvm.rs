@@ -117,7 +117,7 @@ fn each_pattern_gets_the_verdict_in_its_name() {
     for (name, class) in [
         ("proved_add", "integer"),
         ("proved_cast", "move"),
-        ("unsupported_float", "float"),
+        ("refuted_float", "float"),
         ("unsupported_load", "memory"),
     ] {
         assert_eq!(records[name]["class"], class);

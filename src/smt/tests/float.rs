@@ -10,7 +10,7 @@ const NEAREST: Term = Rounding::NearestEven.term();
 fn operations(rng: &mut Rng) -> [FloatOp; 10] {
     use FloatOp::*;
     let to = rng.choice(FORMATS).unwrap();
-    let width = rng.choice([9, 16, 32, 33, 64]).unwrap();
+    let width = rng.choice([1, 9, 16, 32, 33, 64]).unwrap();
     [
         Add,
         Mul,

@@ -347,6 +347,10 @@ fn intrinsic_constraints(
                 overloaded.push(id);
                 Constraint::Is(id, Property::Integer)
             }
+            _ if record.field("VT") == "fAny" => {
+                overloaded.push(id);
+                Constraint::Is(id, Property::Float)
+            }
             _ => return Err(not_modelled("the intrinsic type", name)),
         });
     }

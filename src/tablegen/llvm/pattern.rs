@@ -6,6 +6,7 @@ use super::records::{Kind, Record};
 use super::variant::Variant;
 use super::{Tree, classify, fragments, import, instruction, naming};
 use crate::tablegen::dag::Dag;
+use crate::tablegen::float_mode::FloatMode;
 use crate::tablegen::graph::{Class, Problem, Result};
 
 pub struct Pattern<'a> {
@@ -80,6 +81,9 @@ impl Pattern<'_> {
                     .records
                     .expect(name, Kind::Predicate)?
                     .text("CondString");
+                if FloatMode::default().satisfying(condition).is_some() {
+                    continue;
+                }
                 let problem = || {
                     let message = format!("the predicate {name} is not understood: {condition}");
                     Problem::unsupported(message)
@@ -117,7 +121,22 @@ impl Pattern<'_> {
                 "no types satisfy its constraints",
             )));
         }
+        for variant in variants.iter_mut().flatten() {
+            variant.rewrite.asked_mode = self.float_mode();
+        }
         variants
+    }
+
+    /// The default one, as its predicates change it.
+    fn float_mode(&self) -> FloatMode {
+        let predicates = self
+            .record
+            .items("Predicates")
+            .filter_map(|name| self.tree.records.get(name));
+        predicates.fold(FloatMode::default(), |mode, predicate| {
+            mode.satisfying(predicate.text("CondString"))
+                .unwrap_or(mode)
+        })
     }
 
     fn sides(&self) -> Result<(Dag, Dag)> {

@@ -1,24 +1,40 @@
 //! Flags such as `nsw`. Each is a promise, and a node that breaks it gives poison.
 
-use super::Formula;
 use super::generic::{Extension, is_zero, shift};
+use super::{Definition, Formula, float};
 use crate::term::{Binary, Term, Terms};
 
 #[derive(Debug)]
 pub struct Flag {
     pub name: &'static str,
-    node: &'static str,
+    /// `None` for a fast-math flag, which any float arithmetic or comparison may have.
+    node: Option<&'static str>,
     /// It is defined through arithmetic of twice the width.
     pub doubles_width: bool,
-    pub(in crate::tablegen) is_broken: Formula,
+    pub(in crate::tablegen) is_broken: Test,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::tablegen) enum Test {
+    OfOperands(Formula),
+    OfEachFloat(float::Formula),
 }
 
 const fn flag(node: &'static str, name: &'static str, is_broken: Formula) -> Flag {
     Flag {
         name,
-        node,
+        node: Some(node),
         doubles_width: false,
-        is_broken,
+        is_broken: Test::OfOperands(is_broken),
+    }
+}
+
+const fn fast_math(name: &'static str, is_broken: float::Formula) -> Flag {
+    Flag {
+        name,
+        node: None,
+        doubles_width: false,
+        is_broken: Test::OfEachFloat(is_broken),
     }
 }
 
@@ -47,6 +63,8 @@ static FLAGS: &[Flag] = &[
     flag("zext", "nneg", |t, x, _| t.slt(x[0], Term::zero(x[0].width()))),
     flag("trunc", "nuw", |t, x, w| does_not_fit(t, Terms::zero_extend, x[0], w)),
     flag("trunc", "nsw", |t, x, w| does_not_fit(t, Terms::sign_extend, x[0], w)),
+    fast_math("nnan", |f, x| f.has_nan(x)),
+    fast_math("ninf", |f, x| f.is_infinite(x[0])),
 ];
 
 impl Flag {
@@ -54,10 +72,10 @@ impl Flag {
         FLAGS.iter().any(|flag| flag.name == name)
     }
 
-    pub fn of(node: &str, name: &str) -> Option<&'static Flag> {
-        FLAGS
-            .iter()
-            .find(|flag| flag.node == node && flag.name == name)
+    pub fn of(node: &Definition, name: &str) -> Option<&'static Flag> {
+        let takes_fast_math = node.is_float_arithmetic() || node.profile.compares();
+        let fits = |flag: &Flag| flag.node.map_or(takes_fast_math, |own| own == node.name);
+        FLAGS.iter().find(|flag| flag.name == name && fits(flag))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Profile::*;
 use super::Semantics::*;
-use super::{Class, Definition, node};
+use super::{Class, Definition, float, node};
 use crate::tablegen::meaning::{Call, Element, slice};
 use crate::term::{Binary, Term, Terms};
 
@@ -237,7 +237,10 @@ fn extend_in_register(call: &mut Call) -> Vec<Element> {
 
 pub(super) fn compare(call: &mut Call) -> Vec<Element> {
     let condition = call.condition_operand();
-    call.each(2, |call, x, _| condition.test(call.terms, x[0], x[1]))
+    match call.types[0].is_some_and(|of| of.is_integer()) {
+        true => call.each(2, |call, x, _| condition.test(call.terms, x[0], x[1])),
+        false => float::each(call, 2, |f, x| float::compare(f, condition.name, x)),
+    }
 }
 
 /// Poison in the arm that is not chosen goes no further.

@@ -5,6 +5,7 @@
 
 mod amdgpu;
 mod flags;
+pub(super) mod float;
 mod generic;
 mod intrinsics;
 pub mod memory;
@@ -17,6 +18,7 @@ use super::meaning::{Call, Element};
 use crate::term::{Term, Terms};
 
 pub use flags::Flag;
+pub(super) use flags::Test;
 pub use profile::{Profile, Role};
 
 #[derive(Debug)]
@@ -42,6 +44,8 @@ pub(super) enum Semantics {
     /// Likewise, but the behaviour is undefined where the first formula is true or the second
     /// operand is poison.
     Division(Formula, Formula),
+    /// Element by element, in the float mode.
+    Float(float::Formula),
     Custom(fn(&mut Call) -> Vec<Element>),
 }
 
@@ -70,6 +74,7 @@ impl Definition {
             .iter()
             .chain(amdgpu::NODES)
             .chain(intrinsics::NODES)
+            .chain(float::NODES)
     }
 
     /// The number of a node's users has no bearing on its value, so `shl_oneuse` is `shl`.
@@ -83,6 +88,11 @@ impl Definition {
     /// Its value is the whole wave's, so it has one even in a lane that is not active.
     pub fn is_ballot(&self) -> bool {
         matches!(self.profile, Profile::Ballot)
+    }
+
+    /// Its value may depend on the float mode, unlike that of a node that only sets a sign.
+    pub fn is_float_arithmetic(&self) -> bool {
+        self.class == Class::Float && !matches!(self.semantics, Semantics::Total(_))
     }
 
     pub fn is_associative(&self) -> bool {
@@ -107,10 +117,7 @@ impl Definition {
 
 /// The class of a name that LLVM has and that has no definition here. Others are taken for typos.
 pub fn unmodelled(name: &str) -> Option<Class> {
-    const FLOAT: &str = "fadd fsub fmul fdiv frem fma fmad fsqrt fsin fcos fpow fexp2 flog2 fldexp \
-        fceil ffloor ftrunc frint fround froundeven fminnum fmaxnum fminnum_ieee fmaxnum_ieee \
-        fminimum fmaximum fcanonicalize fpround fpextend fp_to_sint fp_to_uint sint_to_fp \
-        uint_to_fp f16_to_fp fp_to_f16 is_fpclass";
+    const FLOAT: &str = "frem fsin fcos fpow fround fp_to_f16";
     const INTEGER: &str = "addc adde subc sube uaddo usubo saddo ssubo umullohi smullohi \
         AMDGPUurecip";
     let is_in = |list: &str| list.split(' ').any(|word| word == name);
@@ -128,11 +135,11 @@ pub fn unmodelled(name: &str) -> Option<Class> {
     }
 }
 
-/// A comparison of integers.
+/// A `CondCode`. The two other fields say what it is for integers, if it is for them too.
 #[derive(Clone, Copy, Debug)]
 pub struct Condition {
     pub name: &'static str,
-    holds: fn(&mut Terms, Term, Term) -> Term,
+    holds: Option<fn(&mut Terms, Term, Term) -> Term>,
     is_negated: bool,
 }
 
@@ -149,18 +156,32 @@ impl Condition {
             ("SETULT", "SETUGE", |t, a, b| t.ult(a, b)),
             ("SETUGT", "SETULE", |t, a, b| t.ult(b, a)),
         ];
+        const FOR_FLOATS: [&str; 8] = [
+            "SETOEQ", "SETONE", "SETOLT", "SETOLE", "SETOGT", "SETOGE", "SETO", "SETUO",
+        ];
+        if let Some(name) = FOR_FLOATS.into_iter().find(|&name| name == wanted) {
+            return Some(Condition {
+                name,
+                holds: None,
+                is_negated: false,
+            });
+        }
         CODES.into_iter().find_map(|(plain, negated, holds)| {
             let name = [plain, negated].into_iter().find(|&name| name == wanted)?;
             Some(Condition {
                 name,
-                holds,
+                holds: Some(holds),
                 is_negated: name == negated,
             })
         })
     }
 
+    pub fn is_only_for_floats(self) -> bool {
+        self.holds.is_none()
+    }
+
     fn test(self, terms: &mut Terms, a: Term, b: Term) -> Term {
-        let holds = (self.holds)(terms, a, b);
+        let holds = self.holds.expect("its operands are integers")(terms, a, b);
         terms.xor(holds, Term::bool(self.is_negated))
     }
 }

@@ -1,5 +1,6 @@
 //! The types for which each source node is defined.
 
+use super::float::Shape;
 use crate::tablegen::graph::Id;
 use crate::tablegen::inference::Constraint::{self, Is, OneOf, Related};
 use crate::tablegen::inference::Property::*;
@@ -39,6 +40,7 @@ pub enum Profile {
     ScalarToVector,
     /// The result and then the operands have these types.
     Fixed(&'static [&'static str]),
+    Arithmetic(Shape),
     FloatUnary,
     CopySign,
 }
@@ -58,6 +60,7 @@ impl Profile {
         let (values, last) = match self {
             Uniform(count) | Any(count) | Word(count) => (count, None),
             Shift(count) => (count + 1, None),
+            Arithmetic(shape) => (shape.operand_count(), None),
             ByteSwap | Count | Extend | Truncate | Bitcast | FloatUnary => (1, None),
             Find | Resize | ScalarToVector => (1, None),
             Fixed(types) => (types.len() - 1, None),
@@ -80,7 +83,7 @@ impl Profile {
         let narrower = |a, b| [integers(a, b), vec![Related(a, Narrower, b)]].concat();
         let only = |id, of| OneOf(id, vec![of]);
         let index = |id| vec![Is(id, Integer), Is(id, Scalar)];
-        let compared = || vec![Is(x[0], Integer), Related(x[0], Same, x[1])];
+        let compared = || vec![Related(x[0], Same, x[1])];
         let integer_of = |fits| vec![Is(r, Integer), Is(r, ElementWidth(fits))];
         let parts: [Vec<Constraint>; 2] = match self {
             Profile::Uniform(_) => [like_result(x), vec![Is(r, Integer)]],
@@ -131,6 +134,7 @@ impl Profile {
                 x.iter().map(|&id| Related(id, ElementOf, r)).collect(),
                 vec![Is(r, Elements(x.len() as u32))],
             ],
+            Profile::Arithmetic(shape) => [shape.constraints(r, x), vec![]],
             Profile::FloatUnary => [like_result(x), vec![Is(r, Float)]],
             Profile::CopySign => [
                 like_result(&x[..1]),

@@ -1,6 +1,6 @@
 //! The definitions against Rust's own arithmetic, which shares no code with them.
 
-use super::Definition;
+use super::{Definition, float};
 use crate::tablegen::{Input, Lane, Meaning, rules};
 use crate::term::{Template, Term, Terms};
 
@@ -248,7 +248,9 @@ fn each_node_agrees_with_native_arithmetic() {
 
 #[test]
 fn every_node_has_a_case() {
-    for Definition { name, .. } in Definition::all() {
+    // Those that compute with floats are tested by proofs against the spec, in tests/cli/floats.rs.
+    let is_float = |node: &Definition| float::NODES.iter().any(|other| other.name == node.name);
+    for Definition { name, .. } in Definition::all().filter(|node| !is_float(node)) {
         let uses =
             |case: &(&str, Reference)| case.0.split(['(', ' ', ')']).any(|word| word == *name);
         assert!(CASES.iter().any(uses), "{name}");

@@ -1,7 +1,7 @@
 //! The types in a rule.
 
 use crate::tablegen::builder::Builder;
-use crate::tablegen::graph::{Node, Op, Problem, Result};
+use crate::tablegen::graph::{Op, Problem, Result};
 use crate::tablegen::inference::{Candidates, Constraint};
 use crate::tablegen::value_type::ValueType;
 
@@ -63,29 +63,11 @@ fn conflict(builder: &Builder) -> Problem {
     let first = counts.partition_point(|count| !clashes(count));
     let node = &builder.nodes[builder.constraints.owners[first]];
     let message = match (&node.op, &node.name) {
-        (Op::Source(definition), _)
-            if definition.profile.compares() && compares_floats(builder, node) =>
-        {
-            return Problem::unsupported("comparisons of floats are not modelled");
-        }
         (Op::Source(definition), _) => format!("`{}` does not have these types", definition.name),
         (_, Some(name)) => format!("`${name}` is given two different types"),
         _ => "this cannot have the type that its place requires".into(),
     };
     Problem::invalid(&node.span, message)
-}
-
-fn compares_floats(builder: &Builder, node: &Node) -> bool {
-    builder
-        .constraints
-        .list
-        .iter()
-        .any(|constraint| match constraint {
-            Constraint::OneOf(id, types) => {
-                node.operands[..2].contains(id) && !types[0].is_integer()
-            }
-            _ => false,
-        })
 }
 
 /// The usual types, and any other that the rule names.

@@ -48,8 +48,10 @@ pub fn fold(node: Float<u128>, first_width: u32) -> u128 {
             with_type!(format, F => bits(F::from_i128_r(integer, round).value, format))
         }
         FloatOp::ToSigned(width) => {
-            let integer = widen(format, a).to_i128_r(width.into(), round, &mut false);
-            integer.value as u128 & mask(width.into())
+            // The library cannot convert to a single bit, so the saturation is done here.
+            let integer = widen(format, a).to_i128_r(128, round, &mut false).value;
+            let most = (mask(width.into()) >> 1) as i128;
+            integer.clamp(!most, most) as u128 & mask(width.into())
         }
         _ => with_type!(format, F => bits(arithmetic::<F>(node, round), format)),
     }

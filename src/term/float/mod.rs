@@ -151,6 +151,11 @@ impl Terms {
         self.extract(a, a.width - 2, 0)
     }
 
+    pub fn with_sign(&mut self, a: Term, sign: Term) -> Term {
+        let magnitude = self.magnitude(a);
+        self.concat(sign, magnitude)
+    }
+
     pub fn is_nan(&mut self, format: Format, a: Term) -> Term {
         let magnitude = self.magnitude(a);
         self.ult(

@@ -135,7 +135,7 @@ def unsupported_inserter : Pattern<(add i32:$x, 0), (MYSTERY $x)>;
 def unsupported_number_as_register : Pattern<(add i32:$x, imm:$c), (proved_add $x, imm:$c)>;
 def unsupported_timm_as_register : Pattern<(add i32:$x, timm:$c), (proved_add $x, $c)>;
 def unsupported_register_as_number : Pattern<(i32 imm:$c), (CONSTANT $c)>;
-def unsupported_float : Pattern<(fadd f32:$x, f32:$y), (proved_add $x, $y)>;
+def refuted_float : Pattern<(fadd f32:$x, f32:$y), (proved_add $x, $y)>;
 def unsupported_load : Pattern<(i32 (ld i32:$x)), (proved_add $x, $x)>;
 
 def : Pattern<(shl i32:$x, (i32 1)), (proved_add $x, $x)>;
