@@ -371,8 +371,9 @@ impl<I: Inputs> Step<'_, I> {
             }
         }
         for (index, [offset, value]) in &issue.meaning.relative_writes {
-            let operand = self.further_on(terms, &issue.arguments[*index], results[*offset])?;
-            self.write(terms, operand, results[*value], lane.index, lane.is_active);
+            let mut moved = issue.arguments[*index];
+            moved.operand = self.further_on(terms, &moved, results[*offset])?;
+            self.write_result(terms, issue, &moved, results[*value], lane)?;
         }
         Ok(())
     }
