@@ -39,11 +39,14 @@ pub enum Verdict {
     },
 }
 
+/// By key and budget. A query that another thread is solving has an empty slot.
+type Found = FxHashMap<(String, u32), Arc<OnceLock<Verdict>>>;
+
 #[derive(Default)]
 pub struct Cache {
     /// From earlier runs, by [`Query::key`].
     stored: FxHashMap<String, Verdict>,
-    found: Mutex<FxHashMap<(String, u32), Arc<OnceLock<Verdict>>>>,
+    found: Mutex<Found>,
     asked: AtomicUsize,
 }
 
@@ -174,7 +177,7 @@ impl Cache {
         (news.filter_map(|((key, _), slot)| Some((key.clone(), slot.get()?.clone())))).collect()
     }
 
-    fn found(&self) -> std::sync::MutexGuard<'_, FxHashMap<(String, u32), Arc<OnceLock<Verdict>>>> {
+    fn found(&self) -> std::sync::MutexGuard<'_, Found> {
         self.found.lock().expect("nothing panics under the lock")
     }
 }

@@ -153,12 +153,8 @@ fn read_model(solver: &Solver, translation: &Translation, nodes: &[(Term, Node)]
     Some(model)
 }
 
-/// The values of the roots, as z3 computes them. A variable with no binding is zero.
-pub fn evaluate(terms: &Terms, roots: &[Term], bindings: &[(Term, u128)]) -> Vec<u128> {
-    evaluate_in(terms, roots, &bindings.iter().copied().collect())
-}
-
-/// Likewise, with arrays too. An approximate function has its reference value.
+/// The values of the roots, as z3 computes them. What the model lacks is zero, and an approximate
+/// function has its reference value.
 pub fn evaluate_in(terms: &Terms, roots: &[Term], model: &Model) -> Vec<u128> {
     let translation = Translation::new(terms, roots, Unknowns::Given(model));
     let roots: Vec<BV> = roots.iter().map(|&root| translation.get(root)).collect();

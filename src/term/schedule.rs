@@ -26,9 +26,12 @@ pub(super) enum Entry {
 struct Block {
     parent: usize,
     depth: u32,
-    /// Last first. An `Ite` has the blocks of its arms.
-    members: Vec<(usize, Option<(Term, [usize; 2])>)>,
+    /// Last first.
+    members: Vec<(usize, Option<Arms>)>,
 }
+
+/// An `Ite`'s condition, and the blocks of its arms.
+type Arms = (Term, [usize; 2]);
 
 /// Each of `operations` comes after its operands, and so it does in the result.
 pub(super) fn schedule(operations: &[(Term, Node)], roots: &[Term]) -> Vec<Entry> {

@@ -40,7 +40,7 @@ impl Text<'_> {
             .nth(line - 1)
             .unwrap_or_default()
             .replace('\r', " ");
-        let at = text.floor_char_boundary(at);
+        let at = (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         Box::new(Diagnostic {
             file: self.file.to_owned(),
             line: self.first_line + line - 1,

@@ -1,6 +1,7 @@
 use fastrand::Rng;
 
-use crate::smt::{Answer, Budget, definitions, evaluate, solve};
+use super::evaluate;
+use crate::smt::{Answer, Budget, definitions, solve};
 use crate::term::random::{float, value};
 use crate::term::{FloatOp, Format, Function, Rounding, Term, Terms};
 

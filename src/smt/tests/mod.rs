@@ -7,6 +7,10 @@ use super::*;
 use crate::term::Template;
 use crate::term::random::{Twins, value};
 
+fn evaluate(terms: &Terms, roots: &[Term], bindings: &[(Term, u128)]) -> Vec<u128> {
+    evaluate_in(terms, roots, &bindings.iter().copied().collect())
+}
+
 /// z3 evaluates each term as written; the folder evaluates it both as written and simplified.
 #[test]
 fn folder_and_simplifier_agree_with_z3() {
