@@ -3,6 +3,7 @@
 //! The result side is compiled to real bytes. Those same bytes go through the spec for the proof,
 //! and through the interpreter to confirm a counterexample.
 
+mod addresses;
 mod compile;
 mod fields;
 mod float;

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use fastrand::Rng;
 
+use super::addresses::with_addresses_merged;
 use super::float::without_floats;
 use super::products::without_products;
 use super::sweep::swept;
@@ -58,11 +59,13 @@ impl Solver {
         }
         match self.attempt(terms, assertion, budget.small()) {
             Answer::Unknown(_) => {
-                let brief = budget.small().small();
-                let is_impossible = |terms: &mut Terms, condition| {
-                    self.z3(terms, condition, &[], brief) == Answer::Unsat
+                let refuter = |budget| {
+                    move |terms: &mut Terms, condition| {
+                        self.z3(terms, condition, &[], budget) == Answer::Unsat
+                    }
                 };
-                let assertion = swept(terms, assertion, is_impossible);
+                let assertion = with_addresses_merged(terms, assertion, refuter(budget.small()));
+                let assertion = swept(terms, assertion, refuter(budget.small().small()));
                 self.attempt(terms, assertion, budget)
             }
             answer => answer,
