@@ -1,14 +1,18 @@
 # Each target first installs the system packages that it lacks, and builds with a supported z3.
 
 CARGO := scripts/with-z3 cargo
+PREFIX ?= $(or $(CARGO_INSTALL_ROOT),$(CARGO_HOME),$(HOME)/.cargo)
 
-.PHONY: check build test lint bench nightly build-packages llvm-packages test-packages
+.PHONY: check build install test lint bench nightly build-packages llvm-packages test-packages
 
 check: build-packages
 	$(CARGO) run --locked --release -- check
 
 build: build-packages
 	$(CARGO) build --locked --release
+
+install: build-packages
+	scripts/with-z3 scripts/install '$(PREFIX)'
 
 test: test-packages
 	$(CARGO) test --locked
@@ -18,6 +22,7 @@ lint: build-packages
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
 	$(CARGO) clippy --locked --all-targets --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	shellcheck scripts/* .ci/run
 

@@ -9,6 +9,7 @@ fn main() {
     // Set here and not in RUSTFLAGS, which `cargo fuzz` replaces.
     println!("cargo::rerun-if-env-changed=Z3_LIBRARY_PATH_OVERRIDE");
     if let Ok(folder) = env::var("Z3_LIBRARY_PATH_OVERRIDE") {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+        // `make install` puts a copy in the first, so that the program outlives the cache.
+        println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib/wavecheck:{folder}");
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
+use super::Shard;
 use super::deep::every_word;
 use super::replay::{replay_cases, replay_entries, shipped_cases};
 use super::target::{Tally, TargetCheck, is_selected};
@@ -25,7 +26,8 @@ pub struct Settings<'a> {
     pub seed: u64,
     /// Multiplies the number of random cases.
     pub effort: u32,
-    pub is_deep: bool,
+    /// The part of all one-word instructions to try as well.
+    pub deep: Option<Shard>,
     /// Patterns for mnemonics. With any, nothing but those opcodes is checked.
     pub only: &'a [String],
 }
@@ -52,7 +54,7 @@ pub fn check(
     Settings {
         seed,
         effort,
-        is_deep,
+        deep,
         only,
     }: Settings<'_>,
     progress: Progress<'_>,
@@ -78,8 +80,9 @@ pub fn check(
             only,
         }
         .run();
-        if is_deep {
-            tally = tally.merge(every_word(&isa, &|share| progress(isa.target(), share)));
+        if let Some(shard) = deep {
+            let progress = |share| progress(isa.target(), share);
+            tally = tally.merge(every_word(&isa, shard, &progress));
         } else {
             progress(isa.target(), 1.0);
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::Shard;
 use super::target::{Tally, shrunk_round_trip};
 use crate::codec::{Inst, Isa, MAIN_CLAUSE, MOST_WORDS, TAG_SHIFT};
 
@@ -11,8 +12,8 @@ use crate::codec::{Inst, Isa, MAIN_CLAUSE, MOST_WORDS, TAG_SHIFT};
 const BLOCK_BITS: u32 = 20;
 
 /// `progress` is given the share of the work that each block was.
-pub fn every_word(isa: &Isa, progress: &(dyn Fn(f64) + Sync)) -> Tally {
-    let blocks = blocks(isa);
+pub fn every_word(isa: &Isa, shard: Shard, progress: &(dyn Fn(f64) + Sync)) -> Tally {
+    let blocks = Vec::from_iter(shard.deal(blocks(isa)));
     let run = |block: &Range<u64>| {
         let tally = try_words(isa, block.clone());
         progress(1.0 / blocks.len() as f64);

@@ -13,6 +13,7 @@ mod mutate;
 mod proofs;
 mod rekey;
 mod replay;
+mod shard;
 mod target;
 mod workload;
 
@@ -32,6 +33,7 @@ pub use mutate::{Fate, mutate};
 pub use proofs::findings_of_proof;
 pub use rekey::rekey;
 pub use replay::{Replay, replay_entries};
+pub use shard::Shard;
 pub use target::Tally;
 pub use workload::perform_workload;
 

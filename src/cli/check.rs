@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status, mutate, warn_if_z3_is_unsupported};
-use crate::campaign::{self, Report, Settings, Tally};
+use crate::campaign::{self, Report, Settings, Shard, Tally};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Finding;
 use crate::spec::{Spec, Target};
@@ -42,6 +42,9 @@ pub struct Arguments {
     /// Also try every 32-bit word of the one-word formats, which takes minutes for each target
     #[arg(long)]
     deep: bool,
+    /// Try only part I of N of those words
+    #[arg(long, value_name = "I/N", requires = "deep")]
+    shard: Option<Shard>,
     /// Instead, plant this many faults in the semantics, one at a time, and count those caught
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "300", conflicts_with = "deep", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     mutate: Option<u32>,
@@ -54,7 +57,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let settings = Settings {
         seed: global.seed(),
         effort: arguments.effort,
-        is_deep: arguments.deep,
+        deep: arguments.deep.then(|| arguments.shard.unwrap_or_default()),
         only: &arguments.only,
     };
     if let Some(count) = arguments.mutate {

@@ -1,15 +1,17 @@
 //! `wavecheck fuzz`
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::junit::{Junit, Mark};
 use super::options::Global;
 use super::oracles::{open_oracles_until, stop_at};
 use super::{Output, Status};
-use crate::campaign::{Campaign, Counts, Observer, Outturn};
+use crate::campaign::{Campaign, Counts, Observer, Outturn, Shard};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Disagreement;
 use crate::oracle::Oracle;
@@ -31,12 +33,19 @@ pub struct Arguments {
     /// How long to run, such as 90s, 10m or 8h
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
     time: Duration,
+    /// Be part I of N of one campaign: try other cases than the rest do with the same seed
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Also write the jobs and the findings as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 }
 
 /// Prints findings as they come, above a line of progress that shows only on a terminal.
 struct Display<'a> {
     output: &'a mut Output,
     bar: ProgressBar,
+    junit: &'a mut Junit,
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
@@ -55,23 +64,31 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     }
     let oracles = open_oracles_until(&arguments.oracle, &stop)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
+    let mut junit = Junit::open("fuzz", arguments.junit.as_deref())?;
+    // A campaign that tried the same cases each night would find nothing after the first.
+    let seed = global.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let campaign = Campaign {
         spec: &spec,
         targets: &targets,
         oracles: &oracles,
-        // A campaign that tried the same cases each night would find nothing after the first.
-        seed: global.seed.unwrap_or_else(|| fastrand::u32(..).into()),
+        seed: arguments.shard.map_or(seed, |shard| shard.seed(seed)),
         deadline: after(arguments.time)?,
         stop: &stop,
     };
     let style = ProgressStyle::with_template("{elapsed_precise} {percent}%  {wide_msg}")?;
     let bar = ProgressBar::new(arguments.time.as_secs()).with_style(style);
-    let mut display = Display { output, bar };
+    let mut display = Display {
+        output,
+        bar,
+        junit: &mut junit,
+    };
     display.bar.set_message("replaying the stored cases");
     let outturn = campaign.run(&mut corpus, &mut display);
     display.bar.finish_and_clear();
     let outturn = outturn?;
 
+    add_jobs(&outturn, &mut junit);
+    junit.write()?;
     print_jobs(&outturn, output)?;
     print_summary(&campaign, &outturn, start.elapsed(), output)?;
     if outturn.counts.is_alarming() {
@@ -95,6 +112,13 @@ fn parse_duration(text: &str) -> Result<Duration> {
 impl Observer for Display<'_> {
     fn found(&mut self, id: &str, found: &Disagreement, novelty: Novelty) -> Result<()> {
         let (severity, title) = (found.severity.as_str(), &found.title);
+        let message = format!("{}, {severity}: {title}", novelty.as_str());
+        let mark = match novelty {
+            Novelty::Known => Mark::Skipped(message),
+            Novelty::New | Novelty::Regressed => Mark::Failed(message),
+        };
+        let evidence = || format!("{:#}", json!(found.evidence));
+        self.junit.add("findings", id, mark, evidence);
         let output = &mut *self.output;
         self.bar.suspend(|| {
             output.record(json!({
@@ -119,6 +143,23 @@ impl Observer for Display<'_> {
 
 fn rate(cases: u64, time: Duration) -> u64 {
     (cases as f64 / time.as_secs_f64()) as u64
+}
+
+fn add_jobs(outturn: &Outturn, junit: &mut Junit) {
+    for (id, title) in &outturn.fixed {
+        junit.add("findings", id, Mark::Passed, || format!("fixed: {title}"));
+    }
+    for (job, tally) in outturn.jobs.iter().filter(|(_, tally)| tally.cases > 0) {
+        let cases = || format!("{} cases", tally.cases);
+        junit.add("jobs", &job.to_string(), Mark::Passed, cases);
+    }
+    for what in &outturn.unchecked {
+        junit.add("jobs", what, Mark::Skipped(what.clone()), String::new);
+    }
+    if let Some(error) = &outturn.error {
+        let mark = Mark::Broken(format!("{error:#}"));
+        junit.add("jobs", "the campaign", mark, String::new);
+    }
 }
 
 fn print_jobs(outturn: &Outturn, output: &mut Output) -> Result<()> {

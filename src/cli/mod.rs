@@ -7,9 +7,11 @@ mod corpus;
 mod coverage;
 mod diff;
 mod disasm;
+mod doctor;
 mod equiv;
 mod explain;
 mod fuzz;
+mod junit;
 mod mutate;
 mod options;
 mod oracles;
@@ -19,25 +21,21 @@ mod run;
 mod serve;
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 use signal_hook::consts::SIGXFSZ;
 
-use crate::{interp, smt};
+use crate::smt;
 use options::Global;
 use output::Output;
 
-static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
-    let (version, level) = (env!("CARGO_PKG_VERSION"), interp::vector_instructions());
-    format!("{version}\nvector instructions: {level}")
-});
-
 #[derive(Parser)]
-#[command(version, long_version = LONG_VERSION.as_str(), about)]
+#[command(version, about)]
 #[command(
     after_help = "Exit codes: 0 nothing wrong, 1 something wrong was found, \
     2 the command could not do its job, 3 something was left unknown or unsupported."
@@ -76,6 +74,10 @@ enum Command {
     Diff(diff::Arguments),
     /// Be an oracle: answer the JSON Lines protocol on standard input, from the spec
     Serve,
+    /// List the LLVM tools on the PATH, and the targets that each can check
+    Doctor(doctor::Arguments),
+    /// Print the script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// What a command that did its job found. A later variant outweighs an earlier one.
@@ -101,9 +103,13 @@ impl Status {
 
 /// Runs the `wavecheck` program on the arguments of this process.
 pub fn main() -> ExitCode {
-    let Arguments { command, global } =
-        Arguments::parse_from(std::env::args_os().map(with_two_dashes));
-    match dispatch(command, &global) {
+    let status = match Arguments::try_parse_from(std::env::args_os().map(with_two_dashes)) {
+        Ok(Arguments { command, global }) => dispatch(command, &global),
+        // Not left to clap, which would have every command hash the spec.
+        Err(error) if error.kind() == ErrorKind::DisplayVersion => doctor::print_version(),
+        Err(error) => error.exit(),
+    };
+    match status {
         Ok(Status::Clean) => ExitCode::SUCCESS,
         Ok(Status::Found) => ExitCode::from(1),
         Ok(Status::Incomplete) => ExitCode::from(3),
@@ -112,7 +118,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             let io_error = error.downcast_ref::<io::Error>();
             if io_error.is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-                eprintln!("error: {error:#}");
+                _ = writeln!(io::stderr(), "error: {error:#}");
             }
             ExitCode::from(2)
         }
@@ -139,11 +145,21 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Equiv(arguments) => equiv::run(arguments, global, &mut output),
         Command::Fuzz(arguments) => fuzz::run(arguments, global, &mut output),
         Command::Diff(arguments) => diff::run(arguments, global, &mut output),
+        Command::Doctor(arguments) => doctor::run(arguments, global, &mut output),
+        Command::Completions { shell } => print_completions(shell),
         Command::Serve => serve::run(global),
         Command::Run(arguments) => run::run(arguments, global, &mut output),
     };
     output.flush()?;
     status
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
+    // Into memory first, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "wavecheck", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Status::Clean)
 }
 
 /// LLVM's tools spell these with one dash, and their users' fingers do too.
@@ -160,8 +176,9 @@ fn with_two_dashes(argument: OsString) -> OsString {
 fn warn_if_z3_is_unsupported() {
     if !smt::is_supported() {
         let [major, minor, patch] = smt::OLDEST_SUPPORTED;
-        eprintln!(
-            "warning: z3 {} is unsupported; use {major}.{minor}.{patch} or later, as `make build` does",
+        _ = writeln!(
+            io::stderr(),
+            "warning: z3 {} is unsupported; use {major}.{minor}.{patch} or later, as `make install` does",
             smt::version()
         );
     }

@@ -23,6 +23,7 @@ pub use process::{Program, command_words};
 pub use protocol::Execution;
 pub use stop::{Stop, Stopped};
 
+use crate::llvm_tools;
 use crate::spec::Target;
 use crate::state::Values;
 use blame::Attempt;
@@ -243,7 +244,7 @@ fn identify(program: &Program) -> Result<(Dialect, String, String)> {
     if banner.has_timed_out() {
         bail!("it does not answer `--version`");
     }
-    if let Some(version) = llvm_mc::version(&banner.stdout) {
+    if let Some(version) = llvm_tools::version_in(&banner.stdout) {
         return llvm_mc(version);
     }
     match protocol::greet(program)? {

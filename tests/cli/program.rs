@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -73,20 +73,21 @@ impl Sandbox {
 
     pub fn run_with_input(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
         self.write(".stdin", input);
-        let output = self
-            .command(arguments)
-            .stdin(Stdio::from(fs::File::open(self.path(".stdin")).unwrap()))
-            .output()
-            .unwrap();
+        let stdin = fs::File::open(self.path(".stdin")).unwrap();
+        Outcome::of(self.command(arguments).stdin(stdin))
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Outcome {
+        let output = command.output().unwrap();
         Outcome {
             code: output.status.code().expect("no signal"),
             stdout: String::from_utf8(output.stdout).unwrap(),
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
-}
 
-impl Outcome {
     #[track_caller]
     pub fn exits(self, code: i32) -> Outcome {
         assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);

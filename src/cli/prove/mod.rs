@@ -11,9 +11,10 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::junit::{Junit, Mark};
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
-use crate::campaign;
+use crate::campaign::{self, Shard};
 use crate::corpus::Corpus;
 use crate::input;
 use crate::prove::{self, Outcome, Solver, Verdict};
@@ -55,6 +56,12 @@ pub struct Arguments {
     /// Fail only on refutations that this earlier output of --json lacks
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Prove only part I of N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     /// Write each proof's queries into this folder, as SMT-LIB
     #[arg(long, value_name = "DIR")]
     emit_smt: Option<PathBuf>,
@@ -78,6 +85,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
+    let mut junit = Junit::open("prove", arguments.junit.as_deref())?;
     let tree = read_tree(&arguments, &spec)?;
     let solver = Solver::new(
         Budget(arguments.budget),
@@ -88,7 +96,11 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         Some(tree) => prove_patterns(&arguments, &spec, tree, &solver)?,
         None => prove_rules(&arguments, &spec, &solver)?,
     };
-    ensure!(!outcomes.is_empty(), "there is no rule or pattern to prove");
+    match arguments.shard {
+        // A shard may have nothing to prove or to store, but `corpus merge` will look for its corpus.
+        Some(_) => drop(Corpus::open_or_create(&global.db)?),
+        None => ensure!(!outcomes.is_empty(), "there is no rule or pattern to prove"),
+    }
 
     let (mut findings, mut new, mut has_unconfirmed) = (Vec::new(), 0, false);
     for outcome in &outcomes {
@@ -109,11 +121,13 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         new += usize::from(is_refuted && !is_known);
         has_unconfirmed |= !is_refuted && !found.is_empty();
         findings.extend(found);
+        add_test_case(outcome, is_known, &mut junit);
         if arguments.shows(outcome) {
             report(outcome, &arguments, is_known, output)?;
         }
     }
 
+    junit.write()?;
     let mut summary = Summary::new(&outcomes, &solver);
     summary.new = baseline.as_ref().map(|_| new);
     output.summary(&summary)?;
@@ -206,6 +220,8 @@ fn prove_patterns(
             })
     });
     only.check()?;
+    let shard = arguments.shard.unwrap_or_default();
+    patterns.retain(|pattern| shard.has(&pattern.id));
     let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos} of {len} patterns")?;
     let bar = ProgressBar::new(patterns.len() as u64).with_style(style);
     let outcomes = prove::prove_patterns(spec, tree, patterns, solver, || bar.inc(1));
@@ -220,16 +236,38 @@ fn prove_rules(arguments: &Arguments, spec: &Arc<Spec>, solver: &Solver) -> Resu
         false => as_sources(&own),
     };
     let mut only = Only::new(&arguments.only);
+    let shard = arguments.shard.unwrap_or_default();
     let is_wanted = |rule: &prove::Heading, _: &_| {
-        only.picks(Subject {
+        let is_picked = only.picks(Subject {
             id: rule.name,
             locations: vec![rule.location.clone()],
             opcodes: rule.opcodes.clone(),
             class: &|| rule.class,
-        })
+        });
+        is_picked && shard.has(rule.name)
     };
     let outcomes = prove::prove_rules(spec, &files, is_wanted, solver)?;
     only.check().map(|()| outcomes)
+}
+
+fn add_test_case(outcome: &Outcome, is_in_baseline: bool, junit: &mut Junit) {
+    let (decision, location) = (&outcome.decision, &outcome.location);
+    let reason = decision.reason.as_deref().unwrap_or_default();
+    let message = format!("{}: {reason}", decision.verdict);
+    let mark = match decision.verdict {
+        Verdict::Refuted if is_in_baseline => Mark::Skipped(message + " (as in the baseline)"),
+        Verdict::Refuted => Mark::Failed(message),
+        _ if decision.unconfirmed.is_some() => Mark::Broken(message),
+        Verdict::Proved => Mark::Passed,
+        Verdict::Unknown | Verdict::Unsupported | Verdict::Vacuous => Mark::Skipped(message),
+    };
+    let example = (decision.counterexample.as_ref()).or(decision.unconfirmed.as_ref());
+    let details = || match example {
+        Some(example) => format!("{location}\n{}\n{example}", outcome.text),
+        None => location.clone(),
+    };
+    let file = location.rsplit_once(':').map_or("", |(file, _)| file);
+    junit.add(file, &outcome.id, mark, details);
 }
 
 fn report(

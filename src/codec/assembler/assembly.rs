@@ -32,6 +32,19 @@ pub struct Notes {
     pub relocation: Option<String>,
 }
 
+impl Assembly {
+    /// The first line that keeps `code` from being run as it is, and why.
+    pub fn first_problem(&self) -> Option<(usize, String)> {
+        let problem = |statement: &Statement| match (&statement.result, &statement.notes) {
+            (Err(reject), _) => Some(reject.to_string()),
+            (_, Some(notes)) => Some(format!("`{}` needs a linker", notes.relocation.as_ref()?)),
+            (_, None) => None,
+        };
+        let mut statements = self.statements.iter();
+        statements.find_map(|statement| Some((statement.line, problem(statement)?)))
+    }
+}
+
 impl Notes {
     #[inline]
     pub(super) fn new(section: &str, relocation: Option<&str>) -> Option<Box<Notes>> {

@@ -121,18 +121,9 @@ impl Isa {
     #[cfg(test)]
     pub fn assemble_all(&self, source: &str) -> anyhow::Result<Vec<u8>> {
         let assembly = self.assemble(source);
-        for Statement {
-            line,
-            result,
-            notes,
-            ..
-        } in &assembly.statements
-        {
-            let text = || source.lines().nth(line - 1).unwrap_or_default().trim();
-            if let Err(reject) = result {
-                anyhow::bail!("line {line}, `{}`: {reject}", text());
-            }
-            anyhow::ensure!(notes.is_none(), "line {line}, `{}` needs a linker", text());
+        if let Some((line, problem)) = assembly.first_problem() {
+            let text = source.lines().nth(line - 1).unwrap_or_default().trim();
+            anyhow::bail!("line {line}, `{text}`: {problem}");
         }
         Ok(assembly.code)
     }

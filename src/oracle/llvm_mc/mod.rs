@@ -17,12 +17,6 @@ use script::Script;
 /// The same on every GCN and RDNA processor.
 const NOP: (&str, [u8; 4]) = ("s_nop 0", [0x00, 0x00, 0x80, 0xbf]);
 
-/// From the output of `--version`.
-pub fn version(banner: &str) -> Option<&str> {
-    let (_, rest) = banner.split_once("LLVM version ")?;
-    rest.split_whitespace().next()
-}
-
 /// Whether a program that gives no version behaves like llvm-mc all the same.
 pub fn assembles(program: &Program) -> Result<bool> {
     let request = Request::Assemble(NOP.0.to_owned());

@@ -1,18 +1,18 @@
 //! Runs `llvm-tblgen`.
 
 use std::io::{BufReader, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
 use super::records::Records;
-use crate::input;
+use crate::{input, llvm_tools};
 
 pub fn run(tblgen: Option<&Path>, file: &Path, include_folders: &[&Path]) -> Result<Records> {
     let tblgen = match tblgen {
         Some(given) => given.to_owned(),
-        None => newest_on_path().context(
+        None => llvm_tools::newest("llvm-tblgen").context(
             "no llvm-tblgen is on the PATH: install LLVM's tools, or name one with --tblgen",
         )?,
     };
@@ -45,30 +45,4 @@ pub fn run(tblgen: Option<&Path>, file: &Path, include_folders: &[&Path]) -> Res
         );
     }
     records.with_context(|| format!("{tool} printed no records: is it llvm-tblgen?"))
-}
-
-fn newest_on_path() -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let entries = std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok());
-    let versions = entries.flatten().flatten().filter_map(|entry| {
-        let version = match entry.file_name().to_str()?.strip_prefix("llvm-tblgen")? {
-            "" => major_version(&entry.path()).unwrap_or(0),
-            suffix => suffix.strip_prefix('-')?.parse().ok()?,
-        };
-        Some((version, entry.path()))
-    });
-    // Of equals, the first on the PATH.
-    let (_, newest) = versions.min_by_key(|(version, _)| std::cmp::Reverse(*version))?;
-    Some(newest)
-}
-
-fn major_version(tool: &Path) -> Option<u32> {
-    let output = Command::new(tool).arg("--version").output().ok()?;
-    let text = input::decode(&output.stdout);
-    text.split_once("LLVM version ")?
-        .1
-        .split('.')
-        .next()?
-        .parse()
-        .ok()
 }
