@@ -69,17 +69,22 @@ pub fn check(
         opcodes: samples.iter().flatten().collect::<BTreeSet<_>>().len(),
         ..Report::default()
     };
+    // All but the words would be the same in each shard.
+    let is_only_words = deep.is_some_and(|shard| !shard.is_first());
     let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
-        let semantics = &Semantics::unchecked(&isa);
-        semantics.validate(|form| is_selected(only, form))?;
-        let mut tally = TargetCheck {
-            semantics,
-            seed,
-            effort,
-            sampled,
-            only,
+        let mut tally = Tally::default();
+        if !is_only_words {
+            let semantics = &Semantics::unchecked(&isa);
+            semantics.validate(|form| is_selected(only, form))?;
+            tally = TargetCheck {
+                semantics,
+                seed,
+                effort,
+                sampled,
+                only,
+            }
+            .run();
         }
-        .run();
         if let Some(shard) = deep {
             let progress = |share| progress(isa.target(), share);
             tally = tally.merge(every_word(&isa, shard, &progress));
@@ -98,7 +103,7 @@ pub fn check(
         .iter()
         .flat_map(|(_, tally)| tally.findings.clone())
         .collect();
-    if !only.is_empty() {
+    if is_only_words || !only.is_empty() {
         report.findings = super::record(corpus, spec, seed, &findings)?;
         return Ok(report);
     }

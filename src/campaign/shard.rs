@@ -12,6 +12,10 @@ pub struct Shard {
 }
 
 impl Shard {
+    pub fn is_first(self) -> bool {
+        self.number == 1
+    }
+
     /// By its name alone, so an item stays in its shard while others come and go.
     pub fn has(self, name: &str) -> bool {
         let hash = Sha256::digest(name);

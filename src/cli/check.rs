@@ -42,7 +42,7 @@ pub struct Arguments {
     /// Also try every 32-bit word of the one-word formats, which takes minutes for each target
     #[arg(long)]
     deep: bool,
-    /// Try only part I of N of those words
+    /// Try only part I of N of those words. The first part makes the other checks too
     #[arg(long, value_name = "I/N", requires = "deep")]
     shard: Option<Shard>,
     /// Instead, plant this many faults in the semantics, one at a time, and count those caught

@@ -103,18 +103,12 @@ fn a_fuzzing_shard_has_its_own_seed_and_reports_its_findings() {
         sandbox.run(&Vec::from_iter(line.split(' ')))
     };
     let xml = || fs::read_to_string(sandbox.path("out.xml")).unwrap();
-    let first = fuzz("--shard 1/2 --junit out.xml").exits(0).summary();
-    assert!(
-        xml().contains("tests=\"2\" ") && !xml().contains("<failure"),
-        "{}",
-        xml()
-    );
-
     sandbox.edit_spec("r600/integer.isa", "a + b", "a - b");
     let second = fuzz("--shard 2/2 --junit out.xml --spec spec")
         .exits(1)
         .summary();
-    assert_ne!(first["seed"], second["seed"]);
+    assert_eq!(second["seed"], 2u64 << 32 | 7);
+    assert_eq!(xml().matches("classname=\"jobs\"").count(), 2);
     assert_eq!(json!(xml().matches("<failure ").count()), second["new"]);
 
     let refusal = fuzz("--junit no/out.xml").exits(2).stderr;
