@@ -4,6 +4,8 @@
 
 mod blame;
 mod ending;
+#[allow(dead_code)]
+mod llc;
 mod llvm_mc;
 mod pipe;
 mod process;
@@ -18,6 +20,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 pub use ending::Finished;
+#[allow(unused_imports)]
+pub use llc::{Compiled, Llc};
 pub use llvm_mc::flags as llvm_mc_flags;
 pub use process::{Program, command_words};
 pub use protocol::Execution;

@@ -77,7 +77,7 @@ fn expect_nop(attempt: &Attempt<Answer>) -> Result<()> {
 }
 
 /// To turn off a feature that it has never heard of does no harm.
-fn is_unknown_target(complaint: &str) -> bool {
+pub fn is_unknown_target(complaint: &str) -> bool {
     complaint.contains("is not a recognized processor")
         || complaint.contains("unable to get target for")
         || complaint.starts_with("'+") && complaint.contains("is not a recognized feature")

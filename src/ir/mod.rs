@@ -1,0 +1,21 @@
+//! LLVM IR: reads it, prints it, and gives loop-free functions their meaning as terms.
+
+mod flow;
+mod function;
+mod intrinsic;
+mod meaning;
+mod module;
+mod parse;
+mod print;
+#[cfg(test)]
+mod tests;
+mod token;
+mod types;
+mod verify;
+
+pub use function::*;
+pub use intrinsic::Intrinsic;
+pub use meaning::{Choice, Meaning, Scalar, Special, Step, Value, World};
+pub use module::{Definition, Module};
+pub use print::{NEWEST_RELEASE, module_text};
+pub use types::{Layout, Type};
