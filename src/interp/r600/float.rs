@@ -18,7 +18,9 @@ pub fn formula(name: &str, slot: usize) -> Option<Formula> {
         false => legacy_product,
     };
     let multiply_add = move |f: Arithmetic, [a, b, c]: [f64; 3]| sum(f, product(f, a, b), c);
-    let scaled = move |power| of(move |f, all| f.scale(kept(f, multiply_add(f, all)), power));
+    // The scale acts as an output modifier does, so the sum is no input that could be flushed.
+    let written = move |f: Arithmetic, all| f.format.decode(f.write(multiply_add(f, all)));
+    let scaled = move |power| of(move |f, all| f.scale(written(f, all), power));
     Some(match name {
         "ADD" => of(|f, [a, b]| f.add(a, b)),
         "MUL" | "MUL_IEEE" => of(move |f, [a, b]| product(f, a, b)),

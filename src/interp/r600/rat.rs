@@ -91,7 +91,8 @@ fn operation(number: u32, channels: u32, comparand: usize) -> Option<Operation> 
         // An element of the surface is one dword.
         1 => Some(Operation::Store(channels & 1, |word| word)),
         2 | 20 => Some(Operation::Store(channels, |word| word)),
-        3 => Some(Operation::Store(channels, flushed)),
+        // Only a cached RAT has it, and there only a typed store writes more than a dword.
+        3 => Some(Operation::Store(channels & 1, flushed)),
         32 => Some(Operation::Atomic(|old, _, _| old, [X, X])),
         34 => on_data("XCHG"),
         35 => Some(Operation::Atomic(|_, data, _| flushed(data), [X, X])),
