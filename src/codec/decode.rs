@@ -1,5 +1,8 @@
 //! Bytes to an instruction.
 
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -42,7 +45,9 @@ pub(super) struct DecodeIndex {
 struct OpcodeTable {
     key: (Name, u32, u32),
     field: Field,
-    by_number: Vec<SmallVec<[Choice; 3]>>,
+    /// For each number, and one more, where its choices start.
+    starts: Vec<u32>,
+    choices: Vec<Choice>,
 }
 
 /// A candidate, with what its formats fix in the first two words. So a form that cannot match is
@@ -52,6 +57,30 @@ struct Choice {
     mask: [u32; 2],
     bits: [u32; 2],
     candidate: u32,
+    number: u32,
+}
+
+impl OpcodeTable {
+    /// The plain form of an opcode fixes the fewest bits, and excludes the others, so it comes last.
+    fn put_in_order(&mut self) {
+        self.choices
+            .sort_by_key(|choice| (choice.number, Reverse(choice.fixed_bits())));
+        let mut passed = 0;
+        let start = |number| {
+            passed += self.choices[passed..]
+                .iter()
+                .take_while(|choice| choice.number < number)
+                .count();
+            passed as u32
+        };
+        self.starts = (0..=1 << self.field.width()).map(start).collect();
+    }
+
+    #[inline]
+    fn choices_for(&self, words: &Words) -> &[Choice] {
+        let number = self.field.get(words) as usize;
+        &self.choices[self.starts[number] as usize..self.starts[number + 1] as usize]
+    }
 }
 
 impl Choice {
@@ -70,26 +99,20 @@ impl DecodeIndex {
         let mut index = DecodeIndex::default();
         let mut tables: FxHashMap<(u16, u16), (usize, Pattern)> = FxHashMap::default();
         for (position, candidate) in isa.candidates.iter().enumerate() {
-            let (table, fixed) = match tables.get(&candidate.place) {
-                Some(table) => *table,
-                None => index.table_for(isa, isa.form_name(candidate.place))?,
+            let (table, fixed) = match tables.entry(candidate.place) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    new.insert(index.table_for(isa, isa.form_name(candidate.place))?)
+                }
             };
-            tables.insert(candidate.place, (table, fixed));
-            if let Some(entry) = index.tables[table]
-                .by_number
-                .get_mut(candidate.number as usize)
-            {
-                let choice = Choice {
-                    mask: [fixed.mask[0], fixed.mask[1]],
-                    bits: [fixed.bits[0], fixed.bits[1]],
-                    candidate: position as u32,
-                };
-                // The plain form of an opcode fixes the fewest bits, and excludes the others.
-                let place =
-                    entry.partition_point(|other| other.fixed_bits() >= choice.fixed_bits());
-                entry.insert(place, choice);
-            }
+            index.tables[*table].choices.push(Choice {
+                mask: [fixed.mask[0], fixed.mask[1]],
+                bits: [fixed.bits[0], fixed.bits[1]],
+                candidate: position as u32,
+                number: candidate.number,
+            });
         }
+        index.tables.iter_mut().for_each(OpcodeTable::put_in_order);
         Ok(index)
     }
 
@@ -129,11 +152,11 @@ impl DecodeIndex {
         for tag in (0..TAGS).filter(|tag| *tag as u32 & mask == bits) {
             self.clauses[clause].1[tag].push(self.tables.len() as u16);
         }
-        let by_number = vec![SmallVec::new(); 1 << field.width()];
         self.tables.push(OpcodeTable {
             key,
             field,
-            by_number,
+            starts: Vec::new(),
+            choices: Vec::new(),
         });
         Ok((self.tables.len() - 1, frame.pattern))
     }
@@ -195,8 +218,7 @@ impl Isa {
         let is_wanted = |name: &Name| name.is_empty() && clause.is_empty() || name == clause;
         let (_, tags) = index.clauses.iter().find(|(name, _)| is_wanted(name))?;
         for &table in &tags[(words[0] >> TAG_SHIFT) as usize] {
-            let table = &index.tables[usize::from(table)];
-            for choice in &table.by_number[table.field.get(words) as usize] {
+            for choice in index.tables[usize::from(table)].choices_for(words) {
                 if choice.may_match(words)
                     && let Some(form) = self.form(choice.candidate)
                     && form.matches(words)

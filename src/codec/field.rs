@@ -44,6 +44,12 @@ impl Run {
         value & !(self.mask << self.shift_in_value) == 0
     }
 
+    /// The part of it that gives these bits of the value.
+    pub fn only(self, bits: u32) -> Run {
+        let mask = self.mask & bits >> self.shift_in_value;
+        Run { mask, ..self }
+    }
+
     /// Its word, its mask there, and the bits that `value` puts under that mask.
     #[inline]
     fn placed(&self, value: u32) -> (usize, u32, u32) {
@@ -102,6 +108,19 @@ impl Field {
             stored: run.mask,
             width,
         })
+    }
+
+    /// The bits that are set in `mask`, unless they are more than 32.
+    pub fn of_mask(mask: &Words) -> Option<Field> {
+        let mut field = Field::default();
+        for (word, mut left) in (0..).zip(*mask) {
+            while left != 0 {
+                let bit = 32 * word + left.trailing_zeros();
+                field = Field::bits(bit, bit)?.followed_by(&field)?;
+                left &= left - 1;
+            }
+        }
+        Some(field)
     }
 
     /// This field above `low`, unless that is more than 32 bits.

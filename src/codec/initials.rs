@@ -4,6 +4,9 @@ use std::ops::BitOr;
 
 use super::scanner::is_word_byte;
 
+/// Forms share some keywords, such as `fi`, but seldom the last two.
+const TELLING_KEYWORDS: usize = 2;
+
 /// A set of words, by a hash of their first two characters. It may seem to hold more than it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Initials(u64);
@@ -32,12 +35,12 @@ impl Initials {
             .fold(Initials::NONE, Initials::bitor)
     }
 
-    /// Of the words in a line that can only be keywords: each follows a whole piece and a space, and
-    /// has a colon after it.
+    /// Of the last words in a line that can only be keywords: each follows a whole piece and a space,
+    /// and has a colon after it.
     #[inline]
     pub fn of_keywords(line: &[u8]) -> Initials {
         let mut keywords = Initials::NONE;
-        for colon in memchr::memchr_iter(b':', line) {
+        for colon in memchr::memrchr_iter(b':', line).take(TELLING_KEYWORDS) {
             let length = line[..colon]
                 .iter()
                 .rev()

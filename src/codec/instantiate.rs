@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::field::{MOST_WORDS, Pattern, Words};
 use super::form::{Content, Piece, Presence, Rule, Shape, Slot};
 use super::formula::Formula;
@@ -14,6 +16,9 @@ use super::register_slot::RegisterSlot;
 use super::registers::Registers;
 use super::scope::{DEEPEST_REFERENCE, Scope};
 use crate::spec::{Declaration, Directive, Name, OpcodeDeclaration, Result, Section};
+
+/// So many names are looked up for a long form.
+const USUAL_NAMES: usize = 56;
 
 /// What a form's formats say, whatever the opcode.
 pub struct Frame<'a> {
@@ -68,8 +73,11 @@ pub fn instantiate(
     let signature = source.signature(scope.target)?;
     let frame = Frame::new(scope, declaration)?;
     let mut scope = scope.clone();
-    let constants = RefCell::default();
-    scope.constants = Some(&constants);
+    let known = RefCell::new(FxHashMap::with_capacity_and_hasher(
+        USUAL_NAMES,
+        FxBuildHasher,
+    ));
+    scope.known = Some(&known);
     scope.registers = Some(registers);
     scope.opcode = Some(source);
     scope.encoding = encoding;

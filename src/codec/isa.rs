@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::decode::DecodeIndex;
 use super::form::{Form, Opcode, Shape};
 use super::instantiate::instantiate;
+use super::mnemonics::Mnemonics;
 use super::registers::Registers;
 use super::scope::Scope;
 use crate::spec::{Directive, Name, OpcodeDeclaration, Parameter, Result, Section, Spec, Target};
@@ -23,8 +24,9 @@ pub struct Isa {
     encodings: Vec<Encoding>,
     listings: Vec<Listing>,
     pub(super) candidates: Vec<Candidate>,
-    /// Mnemonics and aliases, in lower case, to their candidates.
-    by_name: FxHashMap<Name, SmallVec<[u32; 6]>>,
+    pub(super) mnemonics: Mnemonics,
+    /// The candidates that are half of a pair.
+    halves: OnceLock<Vec<u32>>,
     pub(super) decode_index: OnceLock<DecodeIndex>,
     shapes: Mutex<FxHashMap<ShapeKey, Option<Arc<Shape>>>>,
 }
@@ -58,12 +60,14 @@ pub(super) struct Candidate {
 impl Isa {
     pub fn new(spec: Arc<Spec>, target: Target) -> Result<Isa> {
         let scope = Scope::new(&spec, &target);
+        let opcodes = spec.opcodes().len();
         let mut isa = Isa {
             registers: Arc::new(Registers::new(&scope)?),
             encodings: read_encodings(&scope)?,
-            listings: Vec::new(),
-            candidates: Vec::new(),
-            by_name: FxHashMap::default(),
+            listings: Vec::with_capacity(opcodes),
+            candidates: Vec::with_capacity(2 * opcodes),
+            mnemonics: Mnemonics::with_capacity(opcodes / 2),
+            halves: OnceLock::new(),
             decode_index: OnceLock::new(),
             shapes: Mutex::default(),
             spec: spec.clone(),
@@ -80,7 +84,7 @@ impl Isa {
         }
         // After the mnemonics, so that an opcode's own name wins.
         for (name, candidates) in aliases {
-            isa.by_name.entry(name).or_default().extend(candidates);
+            isa.mnemonics.add(name, candidates);
         }
         if !spec.is_embedded() {
             isa.validate()?;
@@ -106,38 +110,29 @@ impl Isa {
 
     /// Without those that a rule forbids outright, as one does VOPD in a wave of 64.
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
-        let forms = (0..self.candidates.len() as u32).filter_map(|candidate| self.form(candidate));
-        forms.filter(|form| form.rules.iter().all(|r| r.holds.as_constant().is_none()))
+        (0..self.candidates.len() as u32).filter_map(|candidate| self.allowed_form(candidate))
+    }
+
+    /// Those of [`Isa::forms`] that are half of a pair.
+    pub fn halves(&self) -> impl Iterator<Item = &Form> {
+        let is_half = |&candidate: &u32| self.allowed_form(candidate).is_some_and(Form::is_half);
+        let find = || (0..self.candidates.len() as u32).filter(is_half).collect();
+        let halves = self.halves.get_or_init(find).iter();
+        halves.filter_map(|&candidate| self.form(candidate))
+    }
+
+    fn allowed_form(&self, candidate: u32) -> Option<&Form> {
+        let form = self.form(candidate);
+        form.filter(|form| form.rules.iter().all(|r| r.holds.as_constant().is_none()))
     }
 
     /// The forms of the longest mnemonic that `word` starts with, and that mnemonic's length.
     pub fn forms_named(&self, word: &str) -> (impl Iterator<Item = &Form> + use<'_>, usize) {
-        let (candidates, stem) = match self.longest_mnemonic(word) {
-            (_, 0) => self.longest_mnemonic(&word.to_ascii_lowercase()),
-            (_, stem) if word[stem..].bytes().any(|byte| byte.is_ascii_uppercase()) => {
-                self.longest_mnemonic(&word.to_ascii_lowercase())
-            }
-            found => found,
-        };
-        (
-            candidates
-                .iter()
-                .filter_map(|&candidate| self.form(candidate)),
-            stem,
-        )
-    }
-
-    #[inline]
-    fn longest_mnemonic(&self, mut word: &str) -> (&[u32], usize) {
-        loop {
-            if let Some(candidates) = self.by_name.get(word) {
-                return (candidates, word.len());
-            }
-            match word.bytes().rposition(|byte| byte == b'_') {
-                Some(end) => word = &word[..end],
-                None => return (&[], 0),
-            }
-        }
+        let (candidates, stem) = self.mnemonics.longest(word);
+        let forms = candidates
+            .iter()
+            .filter_map(|&candidate| self.form(candidate));
+        (forms, stem)
     }
 
     /// Makes every form now, and reports the first fault in the tables.
@@ -273,10 +268,8 @@ impl Isa {
                     };
                     let name = line.word_of(name)?;
                     match keyword {
-                        "alias" => aliases.push(lower_case(name)),
-                        "rename" => {
-                            aliases.push(lower_case(&std::mem::replace(&mut mnemonic, name.into())))
-                        }
+                        "alias" => aliases.push(name.into()),
+                        "rename" => aliases.push(std::mem::replace(&mut mnemonic, name.into())),
                         _ => mnemonic = name.into(),
                     }
                 }
@@ -308,10 +301,7 @@ impl Isa {
             return Ok(None);
         }
         let added = first..self.candidates.len() as u32;
-        self.by_name
-            .entry(lower_case(&mnemonic))
-            .or_default()
-            .extend(added);
+        self.mnemonics.add(mnemonic, added);
         Ok(Some(aliases))
     }
 
@@ -340,12 +330,6 @@ impl Isa {
             keyword => Err(line.error(format!("no encoding is called `{keyword}`"))),
         }
     }
-}
-
-fn lower_case(name: &str) -> Name {
-    let mut name = Name::from(name);
-    name.make_ascii_lowercase();
-    name
 }
 
 fn read_encodings(scope: &Scope<'_>) -> Result<Vec<Encoding>> {

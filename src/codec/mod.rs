@@ -24,6 +24,7 @@ mod inst;
 mod instantiate;
 mod isa;
 mod legality;
+mod mnemonics;
 mod notation;
 mod options;
 mod pair;

@@ -11,7 +11,7 @@ use super::isa::Isa;
 use super::notation::Notation;
 use super::pair::{Pairing, SEPARATOR};
 use super::plan::Plain;
-use super::register_text::usual_register;
+use super::register_text::Usual;
 use super::scanner::{Parsed, Reject, Scanner};
 
 const WRONG_HALF: &str = "this opcode cannot be in this half of this pair (vopd-opcode)";
@@ -31,6 +31,14 @@ impl From<Reject> for Failure {
     }
 }
 
+/// The first word of an instruction.
+struct Mnemonic<'a, 't> {
+    word: &'t str,
+    /// The length of the opcode's name in it.
+    stem: usize,
+    candidates: &'a [u32],
+}
+
 impl Isa {
     /// One instruction, with no label or comment.
     pub fn parse(&self, text: &str) -> Parsed<Inst<'_>> {
@@ -39,13 +47,35 @@ impl Isa {
 
     pub(super) fn parse_from(&self, start: Scanner<'_>) -> Parsed<Inst<'_>> {
         let read = |form, operands| self.read_form(form, operands, &start);
+        let mnemonic = self.mnemonic_at(&start);
         // Forms that lack one of the line's keywords are tried only for their complaints.
-        let keywords = Initials::of_keywords(start.rest_bytes());
-        let fit = match self.first_fit(start, keywords, read) {
-            Err(_) if keywords != Initials::NONE => self.first_fit(start, Initials::NONE, read),
+        let keywords = match mnemonic.candidates {
+            [_] => Initials::NONE,
+            _ => Initials::of_keywords(start.rest_bytes()),
+        };
+        let fit = match self.first_fit(start, &mnemonic, keywords, read) {
+            Err(_) if keywords != Initials::NONE => {
+                self.first_fit(start, &mnemonic, Initials::NONE, read)
+            }
             fit => fit,
         };
         fit.map_err(|failure| failure.reject)
+    }
+
+    #[inline(always)]
+    fn mnemonic_at<'t>(&self, start: &Scanner<'t>) -> Mnemonic<'_, 't> {
+        let starts_with_letter = start.peek().is_some_and(|byte| byte.is_ascii_alphabetic());
+        let word = if starts_with_letter {
+            start.peek_word()
+        } else {
+            ""
+        };
+        let (candidates, stem) = self.mnemonics.longest(word);
+        Mnemonic {
+            word,
+            stem,
+            candidates,
+        }
     }
 
     #[inline]
@@ -68,23 +98,24 @@ impl Isa {
     fn first_fit<'a, 't, T>(
         &'a self,
         start: Scanner<'t>,
+        &Mnemonic {
+            word,
+            stem,
+            candidates,
+        }: &Mnemonic<'_, '_>,
         keywords: Initials,
         read: impl Fn(&'a Form, Scanner<'t>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let starts_with_letter = start.peek().is_some_and(|byte| byte.is_ascii_alphabetic());
-        let word = if starts_with_letter {
-            start.peek_word()
-        } else {
-            ""
-        };
         let mut best: Option<Failure> = None;
-        let (forms, stem) = self.forms_named(word);
+        let suffix = &word.as_bytes()[stem..];
+        let forms = candidates
+            .iter()
+            .filter_map(|&candidate| self.form(candidate));
         for form in forms.filter(|form| form.plan.initials.includes(keywords) || form.is_half()) {
-            let suffix = &word[stem..];
             let mut text = start;
             if !form.layout.is_empty() {
                 text.skip(stem);
-            } else if suffix.is_empty() || suffix.eq_ignore_ascii_case(&form.suffix) {
+            } else if suffix.is_empty() || suffix.eq_ignore_ascii_case(form.suffix.as_bytes()) {
                 text.skip(word.len());
             } else {
                 continue;
@@ -115,18 +146,23 @@ impl Isa {
             return Err(operands.reject(message).into());
         };
         let first = Attempt::new(first, own).run()?;
-        self.first_fit(start, Initials::NONE, |second, operands| {
-            if !first.form.goes_before(second) {
-                return Err(start.reject(WRONG_HALF).into());
-            }
-            let second = Attempt::new(second, operands).run()?;
-            first.join(second).map_err(|violation| Failure {
-                // Further than any one half gets. The longer encoding has the fewer rules to
-                // break, so its complaint is the one to act on.
-                progress: 2 * (start.position() + start.rest().len()) + 1 + first.form.words,
-                reject: start.reject(violation.to_string()),
-            })
-        })
+        self.first_fit(
+            start,
+            &self.mnemonic_at(&start),
+            Initials::NONE,
+            |second, operands| {
+                if !first.form.goes_before(second) {
+                    return Err(start.reject(WRONG_HALF).into());
+                }
+                let second = Attempt::new(second, operands).run()?;
+                first.join(second).map_err(|violation| Failure {
+                    // Further than any one half gets. The longer encoding has the fewer rules to
+                    // break, so its complaint is the one to act on.
+                    progress: 2 * (start.position() + start.rest().len()) + 1 + first.form.words,
+                    reject: start.reject(violation.to_string()),
+                })
+            },
+        )
     }
 
     fn unknown_mnemonic(&self, at: &Scanner<'_>, word: &str) -> Reject {
@@ -215,11 +251,25 @@ impl<'a, 't> Attempt<'a, 't> {
     fn read_operands(&mut self) -> Parsed<()> {
         let shape = &*self.draft.form.shape;
         for (index, plain) in &shape.plan.operands {
-            if plain.as_ref().is_some_and(|plain| self.read_plain(plain)) {
+            let usual = Usual::read(self.text.rest_bytes(), &shape.registers);
+            if let (Some(usual), Some(plain)) = (&usual, plain)
+                && self.take_plain(usual, plain)
+            {
                 self.eat_separator()?;
                 continue;
             }
             let slot = &shape.slots[*index];
+            if let (Some(usual), Some(register), Presence::Required) =
+                (&usual, slot.register(), slot.presence)
+            {
+                let start = self.text.position();
+                register.take_usual(slot, usual, &mut self.text, &mut self.draft)?;
+                if register.has_varying_size() {
+                    self.counts.push((slot, usual.written.count, start));
+                }
+                self.eat_separator()?;
+                continue;
+            }
             match slot.presence {
                 Presence::Hidden => continue,
                 Presence::Early if !self.read_slot(slot)? => continue,
@@ -244,16 +294,14 @@ impl<'a, 't> Attempt<'a, 't> {
     }
 
     #[inline]
-    fn read_plain(&mut self, plain: &Plain) -> bool {
-        let usual = usual_register(self.text.rest_bytes(), &self.draft.form.registers);
-        let Some((selector, count, length)) = usual else {
-            return false;
-        };
-        let is_read = count == u32::from(plain.count) && self.draft.try_plain(plain, selector);
-        if is_read {
-            self.text.skip(length);
+    fn take_plain(&mut self, usual: &Usual, plain: &Plain) -> bool {
+        let is_taken = usual.is_bare()
+            && usual.written.count == u32::from(plain.count)
+            && self.draft.try_plain(plain, usual.written.selector);
+        if is_taken {
+            self.text.skip(usual.length);
         }
-        is_read
+        is_taken
     }
 
     #[inline]

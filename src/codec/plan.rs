@@ -10,7 +10,7 @@ use super::field::{Field, MOST_WORDS, Pattern, Run, Words};
 use super::form::{Content, Presence, Shape, Slot};
 use super::formula::Formula;
 use super::initials::Initials;
-use super::register_slot::{HALF_BIT, Half};
+use super::register_slot::{HALF_BIT, Half, RegisterSlot};
 use super::registers::{Kinds, LONGEST_TUPLE, Registers};
 use super::tuples::Tuples;
 use crate::spec::BinaryOp;
@@ -56,7 +56,7 @@ pub struct Plain {
 
 #[derive(Debug)]
 pub struct Step {
-    /// When the usual case holds: a quiet slot has its default, or an operand has no sign.
+    /// When the usual case holds: a quiet slot has its default, or an operand has no `sext`.
     pub usual: Probe,
     pub action: Usually,
     pub slot: u32,
@@ -68,9 +68,17 @@ pub struct Step {
 pub enum Usually {
     Skip,
     Print(Plain),
-    /// With `.l` after a VGPR.
-    PrintLowerHalf(Plain),
+    PrintMarked(Plain, Marks),
     AskSlot,
+}
+
+/// The bits that put `-`, `|` and a half around a register. One that it lacks reads as 0.
+#[derive(Debug, Default, PartialEq)]
+pub struct Marks {
+    pub neg: Run,
+    pub abs: Run,
+    /// `None` if no half is printed.
+    pub high: Option<Run>,
 }
 
 /// A pattern within two neighbouring words.
@@ -211,6 +219,35 @@ impl Plain {
     }
 }
 
+impl Marks {
+    /// `None` if other fields decide whether a half is printed.
+    fn new(register: &RegisterSlot, plain: &Plain) -> Option<Marks> {
+        let run = |bit: &Field| {
+            bit.as_run()
+                .filter(|(_, flipped)| *flipped == 0)
+                .map(|(run, _)| run)
+        };
+        let sign = |bit: &Option<Field>| bit.as_ref().map_or(Some(Run::default()), run);
+        let shows_half = register
+            .shows_half
+            .as_ref()
+            .map_or(Some(0), Formula::as_constant)?;
+        let high = match (&register.half, shows_half) {
+            (Half::Whole, _) | (Half::InField(_), 0) => None,
+            (Half::InField(bit), _) => Some(run(bit)?),
+            (Half::InSelector, 1..) if plain.flipped & plain.half_bit == 0 => {
+                Some(plain.run.only(HALF_BIT))
+            }
+            (Half::InSelector, _) => return None,
+        };
+        Some(Marks {
+            neg: sign(&register.neg)?,
+            abs: sign(&register.abs)?,
+            high,
+        })
+    }
+}
+
 impl Step {
     fn new(index: usize, slot: &Slot, plain: Option<Plain>) -> Step {
         let mut usual = Pattern::default();
@@ -219,21 +256,13 @@ impl Step {
             _ if slot.presence == Presence::Quiet => {
                 require(&slot.field, slot.default).then_some(Usually::Skip)
             }
-            (Some(register), Some(plain))
-                if register.shows_half.is_none() && plain.half_bit == 0 =>
-            {
-                let mut signs = register.modifier_bits();
-                signs
-                    .all(|bit| require(bit, 0))
-                    .then_some(Usually::Print(plain))
-            }
-            (Some(register), Some(plain))
-                if matches!(register.half, Half::InField(_))
-                    && matches!(register.shows_half, Some(Formula::Constant(1))) =>
-            {
-                let mut bits = register.modifier_bits();
-                bits.all(|bit| require(bit, 0))
-                    .then_some(Usually::PrintLowerHalf(plain))
+            (Some(register), Some(plain)) => {
+                let is_whole = register.sext.as_ref().is_none_or(|bit| require(bit, 0));
+                let marks = Marks::new(register, &plain).filter(|_| is_whole);
+                marks.map(|marks| match marks == Marks::default() {
+                    true => Usually::Print(plain),
+                    false => Usually::PrintMarked(plain, marks),
+                })
             }
             _ => None,
         };

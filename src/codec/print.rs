@@ -4,7 +4,7 @@ use super::form::{Content, Piece, Presence, Slot};
 use super::formula::Formula;
 use super::inst::Inst;
 use super::pair::SEPARATOR;
-use super::plan::Usually;
+use super::plan::{Marks, Plain, Usually};
 use super::register_slot::is_vector;
 
 impl Inst<'_> {
@@ -38,21 +38,15 @@ impl Inst<'_> {
         }
         for step in steps {
             let has_comma = step.is_operand & wants_comma;
+            let lead = 1 + usize::from(has_comma);
             let is_usual = step.usual.holds(&self.words);
             let is_printed = match &step.action {
                 Usually::Skip if is_usual => continue,
-                Usually::Print(plain) | Usually::PrintLowerHalf(plain) if is_usual => {
-                    let selector = plain.selector(&self.words);
-                    let is_printed = plain
-                        .tuples
-                        .print(selector, 1 + usize::from(has_comma), out);
-                    if matches!(step.action, Usually::PrintLowerHalf(_))
-                        && is_printed
-                        && is_vector(selector)
-                    {
-                        out.push_str(".l");
-                    }
-                    is_printed
+                Usually::Print(plain) if is_usual => {
+                    plain.tuples.print(plain.selector(&self.words), lead, out)
+                }
+                Usually::PrintMarked(plain, marks) if is_usual => {
+                    self.print_marked(plain, marks, lead, out)
                 }
                 _ => false,
             };
@@ -62,6 +56,38 @@ impl Inst<'_> {
                 wants_comma = step.wants_comma;
             }
         }
+    }
+
+    /// As [`Tuples::print`](super::tuples::Tuples::print). A scalar with a sign is left to its slot.
+    #[inline]
+    fn print_marked(&self, plain: &Plain, marks: &Marks, lead: usize, out: &mut String) -> bool {
+        let (selector, start) = (plain.selector(&self.words), out.len());
+        let [neg, abs] = [marks.neg, marks.abs].map(|bit| bit.get(&self.words) != 0);
+        let is_printed = if neg | abs {
+            for (is_wanted, sign) in [(lead == 2, ','), (true, ' '), (neg, '-'), (abs, '|')] {
+                if is_wanted {
+                    out.push(sign);
+                }
+            }
+            is_vector(selector) && plain.tuples.print(selector, 0, out)
+        } else {
+            plain.tuples.print(selector, lead, out)
+        };
+        if !is_printed {
+            out.truncate(start);
+            return false;
+        }
+        if let Some(high) = marks.high.filter(|_| is_vector(selector)) {
+            out.push_str(if high.get(&self.words) != 0 {
+                ".h"
+            } else {
+                ".l"
+            });
+        }
+        if abs {
+            out.push('|');
+        }
+        true
     }
 
     #[inline(never)]

@@ -2,6 +2,7 @@
 
 use super::constant_text::Encoded;
 use super::draft::Draft;
+use super::field::Field;
 use super::form::Slot;
 use super::inst::Inst;
 use super::legality::Violation;
@@ -16,6 +17,40 @@ pub struct Written {
     /// 0 for what has any size.
     pub count: u32,
     pub is_high: Option<bool>,
+}
+
+/// Registers in a usual spelling, such as `v3`, `s[4:7]` or `-|v3.h|`, that are a whole operand.
+/// [`RegisterSlot::parse`] reads them the same, but more slowly.
+pub struct Usual {
+    pub written: Written,
+    neg: bool,
+    abs: bool,
+    /// Of the text.
+    pub length: usize,
+}
+
+impl Usual {
+    #[inline(always)]
+    pub fn read(text: &[u8], registers: &Registers) -> Option<Usual> {
+        let (neg, rest) = without_prefix(text, b'-');
+        let (abs, rest) = without_prefix(rest, b'|');
+        let (written, mut rest) = leading_register(rest, registers)?;
+        if abs {
+            rest = rest.strip_prefix(b"|")?;
+        }
+        let is_whole = matches!(rest, [] | [b' '] | [b',', ..] | [b' ', b'a'..=b'z', ..]);
+        is_whole.then(|| Usual {
+            written,
+            neg,
+            abs,
+            length: text.len() - rest.len(),
+        })
+    }
+
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        !self.neg && !self.abs && self.written.is_high.is_none()
+    }
 }
 
 impl RegisterFile {
@@ -55,9 +90,15 @@ impl RegisterSlot {
             (false, true) => ("|", "|"),
             (false, false) => ("", ""),
         };
-        out.extend([if sext { "sext(" } else { "" }, open]);
+        if sext {
+            out.push_str("sext(");
+        }
+        out.push_str(open);
         self.print_bare(selection, inst, out);
-        out.extend([close, if sext { ")" } else { "" }]);
+        out.push_str(close);
+        if sext {
+            out.push(')');
+        }
     }
 
     fn print_bare(&self, selection: Selection, inst: &Inst<'_>, out: &mut String) {
@@ -98,11 +139,6 @@ impl RegisterSlot {
 
     pub fn parse(&self, slot: &Slot, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<u32> {
         let start = *text;
-        if let Some(written) = eat_usual_register(text, &draft.form.registers) {
-            return self
-                .place(slot, &written, draft, &start)
-                .map(|()| written.count);
-        }
         if text.eat_phrase("off") {
             if let Some(selector) = self.off_alias {
                 return draft.set(&slot.field, selector, &start).map(|()| u32::MAX);
@@ -141,26 +177,48 @@ impl RegisterSlot {
                 text.expect(sign)?;
             }
         }
-        // From here on the operand was understood, which makes this form's complaint the best.
-        let end = *text;
-        let modifiers = [
-            (neg, &self.neg, "this operand cannot be negated"),
-            (abs, &self.abs, "this operand cannot take `abs`"),
-            (sext, &self.sext, "this operand cannot take `sext`"),
-        ];
-        for (_, bit, complaint) in modifiers.into_iter().filter(|(is_given, ..)| *is_given) {
-            draft.set(
-                bit.as_ref().ok_or_else(|| start.reject(complaint))?,
-                1,
-                &end,
-            )?;
-        }
+        self.set_modifiers([neg, abs, sext], draft, &start, text)?;
         self.place(slot, &written, draft, &start)?;
         Ok(if written.count == 0 {
             u32::MAX
         } else {
             written.count
         })
+    }
+
+    /// For the `usual` operand that `text` starts with.
+    #[inline]
+    pub fn take_usual(
+        &self,
+        slot: &Slot,
+        usual: &Usual,
+        text: &mut Scanner<'_>,
+        draft: &mut Draft<'_>,
+    ) -> Parsed<()> {
+        let start = *text;
+        text.skip(usual.length);
+        self.set_modifiers([usual.neg, usual.abs, false], draft, &start, text)?;
+        self.place(slot, &usual.written, draft, &start)
+    }
+
+    /// A contradiction is blamed on the `end`: the operand was understood, which makes this form's
+    /// complaint the best.
+    #[inline(always)]
+    fn set_modifiers(
+        &self,
+        [neg, abs, sext]: [bool; 3],
+        draft: &mut Draft<'_>,
+        start: &Scanner<'_>,
+        end: &Scanner<'_>,
+    ) -> Parsed<()> {
+        let mut set = |is_given: bool, bit: &Option<Field>, complaint: &'static str| match bit {
+            _ if !is_given => Ok(()),
+            Some(bit) => draft.set(bit, 1, end),
+            None => Err(start.reject(complaint)),
+        };
+        set(neg, &self.neg, "this operand cannot be negated")?;
+        set(abs, &self.abs, "this operand cannot take `abs`")?;
+        set(sext, &self.sext, "this operand cannot take `sext`")
     }
 
     fn place(
@@ -204,7 +262,10 @@ impl RegisterSlot {
 
     fn parse_bare(&self, text: &mut Scanner<'_>, draft: &mut Draft<'_>) -> Parsed<Written> {
         let (start, registers) = (*text, &*draft.form.registers);
-        if let Some(written) = eat_usual_register(text, registers) {
+        if let Some((written, rest @ [b'|' | b')', ..])) =
+            leading_register(text.rest_bytes(), registers)
+        {
+            text.skip(text.rest_bytes().len() - rest.len());
             return Ok(written);
         }
         let encoded = if let Some(number) = text.number()? {
@@ -248,40 +309,17 @@ fn constant(encoded: Encoded, draft: &mut Draft<'_>, at: &Scanner<'_>) -> Parsed
     })
 }
 
-/// The usual spellings, `v3` and `s[4:7]`, before a comma, a space or the end: the first selector,
-/// the number of registers and the length of the text. [`parse_register`] reads them the same.
-#[inline]
-pub fn usual_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usize)> {
-    let usual = leading_register(text, registers)?;
-    matches!(text[usual.2..], [] | [b',' | b' ', ..]).then_some(usual)
+#[inline(always)]
+fn without_prefix(text: &[u8], sign: u8) -> (bool, &[u8]) {
+    match text {
+        [first, rest @ ..] if *first == sign => (true, rest),
+        _ => (false, text),
+    }
 }
 
-/// The same with a half, or before the end of a source modifier.
-#[inline]
-fn eat_usual_register(text: &mut Scanner<'_>, registers: &Registers) -> Option<Written> {
-    let (selector, count, length) = leading_register(text.rest_bytes(), registers)?;
-    let (is_high, rest) = match &text.rest_bytes()[length..] {
-        [b'.', half @ (b'l' | b'h'), rest @ ..] if is_vector(selector) => {
-            (Some(*half == b'h'), rest)
-        }
-        rest => (None, rest),
-    };
-    let is_whole = matches!(
-        rest,
-        [] | [b',' | b'|' | b')', ..] | [b' ', b'a'..=b'z', ..]
-    );
-    is_whole.then(|| {
-        text.skip(text.rest_bytes().len() - rest.len());
-        Written {
-            selector,
-            count,
-            is_high,
-        }
-    })
-}
-
-#[inline]
-fn leading_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usize)> {
+/// `v3`, `v3.h` or `s[4:7]`, and what follows it. [`parse_register`] reads them the same.
+#[inline(always)]
+fn leading_register<'t>(text: &'t [u8], registers: &Registers) -> Option<(Written, &'t [u8])> {
     let (&letter, rest) = text.split_first()?;
     let &(base, count) = registers.files_by_letter.get(usize::from(letter))?;
     let (first, last, rest) = match rest {
@@ -292,13 +330,19 @@ fn leading_register(text: &[u8], registers: &Registers) -> Option<(u32, u32, usi
         }
         _ => small_decimal(rest).map(|(index, rest)| (index, index, rest))?,
     };
-    (first <= last && last < count.into()).then(|| {
-        (
-            u32::from(base) + first,
-            last - first + 1,
-            text.len() - rest.len(),
-        )
-    })
+    let selector = u32::from(base) + first;
+    let (is_high, rest) = match rest {
+        [b'.', half @ (b'l' | b'h'), rest @ ..] if is_vector(selector) => {
+            (Some(*half == b'h'), rest)
+        }
+        rest => (None, rest),
+    };
+    let written = || Written {
+        selector,
+        count: last - first + 1,
+        is_high,
+    };
+    (first <= last && last < count.into()).then(|| (written(), rest))
 }
 
 /// `v3`, `v3.h`, `s[4:7]`, `v[2]`, `vcc` or `[s4,s5]`.

@@ -68,22 +68,47 @@ pub fn is_word_byte(byte: u8) -> bool {
 }
 
 /// Of up to three digits. A leading zero would make it octal, so it ends the number.
-#[inline]
+#[inline(always)]
 pub fn small_decimal(text: &[u8]) -> Option<(u32, &[u8])> {
-    let digit = |at: usize| (*text.get(at)? as char).to_digit(10);
-    let (mut value, mut length) = (digit(0)?, 1);
-    while let Some(next) = digit(length).filter(|_| value != 0 && length < 3) {
-        (value, length) = (10 * value + next, length + 1);
+    let number = |digits: &[u8]| {
+        digits
+            .iter()
+            .fold(0, |value, digit| 10 * value + u32::from(digit - b'0'))
+    };
+    match *text {
+        [
+            a @ b'1'..=b'9',
+            b @ b'0'..=b'9',
+            c @ b'0'..=b'9',
+            ref rest @ ..,
+        ] => Some((number(&[a, b, c]), rest)),
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', ref rest @ ..] => Some((number(&[a, b]), rest)),
+        [a @ b'0'..=b'9', ref rest @ ..] => Some((number(&[a]), rest)),
+        _ => None,
     }
-    Some((value, &text[length..]))
+}
+
+/// Of up to eight digits.
+#[inline(always)]
+fn digits<const RADIX: u32>(text: &[u8]) -> Option<(u32, &[u8])> {
+    let (mut value, mut length) = (0, 0);
+    for digit in text
+        .iter()
+        .take(8)
+        .map_while(|byte| char::from(*byte).to_digit(RADIX))
+    {
+        (value, length) = (RADIX * value + digit, length + 1);
+    }
+    (length > 0).then(|| (value, &text[length..]))
 }
 
 /// A short decimal or hex number that no operator follows, and its length.
 #[inline]
 fn usual_integer(text: &[u8]) -> Option<(u32, usize)> {
     let (value, rest) = match text {
-        [b'0', b'x', digit, rest @ ..] => (char::from(*digit).to_digit(16)?, rest),
-        _ => small_decimal(text)?,
+        [b'0', b'x', rest @ ..] => digits::<16>(rest)?,
+        [b'0', rest @ ..] => (0, rest),
+        _ => digits::<10>(text)?,
     };
     let is_whole = matches!(
         rest,
@@ -234,8 +259,17 @@ impl<'a> Scanner<'a> {
     /// Takes `keyword` and the `sign` after it, if both come next.
     #[inline]
     pub fn eat_keyword(&mut self, keyword: &str, sign: u8) -> bool {
+        if self.peek().map(|next| next | 0x20) != keyword.bytes().next().map(|first| first | 0x20) {
+            return false;
+        }
+        if self.rest_bytes().get(keyword.len()) == Some(&sign)
+            && self.rest_bytes().starts_with(keyword.as_bytes())
+        {
+            self.skip(keyword.len() + 1);
+            return true;
+        }
         let mut ahead = *self;
-        let found = ahead.eat_phrase(keyword) && ahead.eat(sign);
+        let found = ahead.eat_whole_phrase(keyword) && ahead.eat(sign);
         if found {
             *self = ahead;
         }
@@ -282,6 +316,16 @@ impl<'a> Scanner<'a> {
     /// `None` if what comes next is no constant.
     #[inline]
     pub fn number(&mut self) -> Parsed<Option<Number>> {
+        match usual_integer(self.rest_bytes()) {
+            Some((value, length)) => {
+                self.skip(length);
+                Ok(Some(Number::Integer(value.into())))
+            }
+            None => self.any_number(),
+        }
+    }
+
+    fn any_number(&mut self) -> Parsed<Option<Number>> {
         let (start, plain) = (*self, self.plain_number());
         let Some(view) = self.view else {
             return plain;
@@ -338,16 +382,6 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn integer(&mut self) -> Parsed<i64> {
-        match usual_integer(self.rest_bytes()) {
-            Some((value, length)) => {
-                self.skip(length);
-                Ok(value.into())
-            }
-            None => self.any_integer(),
-        }
-    }
-
-    fn any_integer(&mut self) -> Parsed<i64> {
         let start = *self;
         match self.number()? {
             Some(Number::Integer(value)) => Ok(value),
@@ -372,10 +406,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn magnitude(&mut self) -> Option<Number> {
-        if let Some((value, [] | [b',' | b' ' | b']' | b')', ..])) =
-            small_decimal(self.rest_bytes())
-        {
-            self.skip(value.checked_ilog10().unwrap_or(0) as usize + 1);
+        if let Some((value, length)) = usual_integer(self.rest_bytes()) {
+            self.skip(length);
             return Some(Number::Integer(value.into()));
         }
         let word = self.peek_word();

@@ -30,8 +30,8 @@ pub struct Scope<'a> {
     pub this: Option<&'a Parameter>,
     /// The slots so far.
     pub slots: &'a [Slot],
-    /// The names whose values are the same everywhere in this form. Most are asked for many times.
-    pub constants: Option<&'a RefCell<FxHashMap<Name, i64>>>,
+    /// The names that mean the same everywhere in this form. Most are asked for many times.
+    pub known: Option<&'a RefCell<FxHashMap<Name, Formula>>>,
     /// Set when a value rests on `this` or on `slots`.
     is_local: Cell<bool>,
     depth: Cell<u32>,
@@ -49,7 +49,7 @@ impl<'a> Scope<'a> {
             formats: &[],
             this: None,
             slots: &[],
-            constants: None,
+            known: None,
             is_local: Cell::new(false),
             depth: Cell::new(0),
         }
@@ -196,18 +196,16 @@ impl<'a> Scope<'a> {
     }
 
     fn remembered(&self, line: &Directive, expr: &Expr, name: &Name) -> Result<Formula> {
-        if let Some(value) = self
-            .constants
-            .and_then(|known| known.borrow().get(name).copied())
+        if let Some(formula) = self
+            .known
+            .and_then(|known| known.borrow().get(name).cloned())
         {
-            return Ok(Formula::Constant(value));
+            return Ok(formula);
         }
         let was_local = self.is_local.replace(false);
         let formula = self.nested(line, expr, || self.name(line, expr, name))?;
-        if let (Some(known), Some(value), false) =
-            (self.constants, formula.as_constant(), self.is_local.get())
-        {
-            known.borrow_mut().insert(name.clone(), value);
+        if let Some(known) = self.known.filter(|_| !self.is_local.get()) {
+            known.borrow_mut().insert(name.clone(), formula.clone());
         }
         self.is_local.set(self.is_local.get() || was_local);
         Ok(formula)
@@ -228,7 +226,7 @@ impl<'a> Scope<'a> {
             return Ok(Formula::Constant(value as i64));
         }
         if let Some(declaration) = self.spec.find(Section::Trait, name) {
-            return self.trait_value(declaration);
+            return self.trait_value(declaration).map(Formula::tabulated);
         }
         match name {
             "constant_bus" => Ok(Formula::ConstantBus),

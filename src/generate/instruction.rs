@@ -59,7 +59,7 @@ fn partners<'a>(isa: &'a Isa, form: &Form, style: Style) -> Vec<&'a Form> {
         return Vec::new();
     }
     let is_partner = |other: &&Form| form.goes_before(other) || other.goes_before(form);
-    let (runnable, rest): (Vec<_>, Vec<_>) = isa.forms().filter(is_partner).partition(|other| {
+    let (runnable, rest): (Vec<_>, Vec<_>) = isa.halves().filter(is_partner).partition(|other| {
         let declaration = &isa.spec().opcodes()[other.opcode.declaration];
         declaration.statements().next().is_some()
     });

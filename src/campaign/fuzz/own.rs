@@ -66,7 +66,8 @@ impl<'a> RoundTrips<'a> {
         let (mut code, size) = ([0; 4 * MOST_WORDS], start.size());
         code[..size].copy_from_slice(&start.bytes());
         for _ in 0..FLIPS {
-            let (byte, bit) = (self.dice.usize(..size), 1 << self.dice.u8(..8));
+            let place = self.dice.usize(..8 * size);
+            let (byte, bit) = (place / 8, 1 << (place % 8));
             code[byte] ^= bit;
             match self.isa.decode_in(&start.form.clause, &code) {
                 Ok(inst) if inst.size() == size => self.check(inst, &code[..size], harvest),

@@ -50,12 +50,41 @@ impl Notation for Flag {
 pub struct Choice {
     keyword: Option<Name>,
     entries: Vec<(Name, u32)>,
+    /// No name goes on past another, so one that is spelt out is the longest.
+    are_distinct: bool,
 }
 
 impl Choice {
     pub fn read(keyword: Option<Name>, options: &Options<'_>) -> Result<Self> {
         let entries = options.names("names")?;
-        Ok(Choice { keyword, entries })
+        let begins = |short: &str, long: &str| {
+            let mut text = Scanner::new(long);
+            !short.is_empty() && text.eat_phrase(short) && !text.is_at_end()
+        };
+        let names = || entries.iter().map(|(name, _)| name);
+        let are_distinct = !names().any(|short| names().any(|long| begins(short, long)));
+        Ok(Choice {
+            keyword,
+            entries,
+            are_distinct,
+        })
+    }
+
+    #[inline]
+    fn eat_spelt_out(&self, text: &mut Scanner<'_>) -> Option<u32> {
+        let rest = text.rest_bytes();
+        let is_next = |(name, _): &&(Name, u32)| {
+            !name.is_empty()
+                && matches!(rest.get(name.len()), None | Some(b' '))
+                && rest.starts_with(name.as_bytes())
+        };
+        let (name, value) = self
+            .entries
+            .iter()
+            .find(is_next)
+            .filter(|_| self.are_distinct)?;
+        text.skip(name.len());
+        Some(*value)
     }
 }
 
@@ -66,13 +95,6 @@ pub fn name_of(entries: &[(Name, u32)], value: u32) -> Option<&str> {
 
 /// Takes the longest name that comes next. A blank name is never taken.
 pub fn eat_name(entries: &[(Name, u32)], text: &mut Scanner<'_>) -> Option<u32> {
-    // No name can be longer than all that is left.
-    let is_rest =
-        |(name, _): &&(Name, u32)| !name.is_empty() && name.as_bytes() == text.rest_bytes();
-    if let Some((name, value)) = entries.iter().find(is_rest) {
-        text.skip(name.len());
-        return Some(*value);
-    }
     let matches = entries.iter().filter_map(|(name, value)| {
         let mut ahead = *text;
         (ahead.eat_phrase(name) && ahead.position() > text.position()).then_some((ahead, *value))
@@ -123,7 +145,10 @@ impl Notation for Choice {
         if !eat_keyword(&self.keyword, text) {
             return Ok(None);
         }
-        match (eat_name(&self.entries, text), &self.keyword) {
+        let value = self
+            .eat_spelt_out(text)
+            .or_else(|| eat_name(&self.entries, text));
+        match (value, &self.keyword) {
             (None, Some(keyword)) => {
                 Err(text.reject(format!("`{keyword}` has no such value here")))
             }
