@@ -15,6 +15,7 @@ mod rekey;
 mod replay;
 mod shard;
 mod target;
+pub mod validation;
 mod workload;
 
 use std::collections::BTreeMap;

@@ -19,6 +19,7 @@ mod output;
 mod prove;
 mod run;
 mod serve;
+mod validate;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -68,6 +69,8 @@ enum Command {
     Prove(prove::Arguments),
     /// Prove that one sequence of instructions may replace another
     Equiv(equiv::Arguments),
+    /// Prove that what llc emits refines the IR that it was given
+    Validate(validate::Arguments),
     /// Try random cases for a given time, against oracles or against wavecheck itself
     Fuzz(fuzz::Arguments),
     /// Compare oracles with the spec on given instructions
@@ -143,6 +146,7 @@ fn dispatch(command: Command, global: &Global) -> Result<Status> {
         Command::Explain(arguments) => explain::run(arguments, global, &mut output),
         Command::Coverage(arguments) => coverage::run(arguments, global, &mut output),
         Command::Equiv(arguments) => equiv::run(arguments, global, &mut output),
+        Command::Validate(arguments) => validate::run(arguments, global, &mut output),
         Command::Fuzz(arguments) => fuzz::run(arguments, global, &mut output),
         Command::Diff(arguments) => diff::run(arguments, global, &mut output),
         Command::Doctor(arguments) => doctor::run(arguments, global, &mut output),

@@ -63,6 +63,70 @@ impl Descriptor {
         }
     }
 
+    /// All that a GCN object for no operating system says about one. It does not say what the user
+    /// SGPRs hold.
+    pub fn with_resources(resources: [u32; 2]) -> Descriptor {
+        Descriptor {
+            resources,
+            // In units of at least this many bytes.
+            lds_size: (resources[1] >> 15 & 0x1ff) * 256,
+            ..Descriptor::default()
+        }
+    }
+
+    /// From the directives of an `.amdhsa_kernel` block, each named without that prefix.
+    pub fn with_directives(value: impl Fn(&str) -> Option<u32>) -> Descriptor {
+        // The name, the lowest bit and the default.
+        let word = |fields: &[(&str, u32, u32)]| {
+            let field =
+                |&(name, low, default): &(&str, u32, u32)| value(name).unwrap_or(default) << low;
+            fields.iter().map(field).fold(0, |all, field| all | field)
+        };
+        let users = [
+            ("private_segment_buffer", 4),
+            ("dispatch_ptr", 2),
+            ("queue_ptr", 2),
+            ("kernarg_segment_ptr", 2),
+            ("dispatch_id", 2),
+            ("flat_scratch_init", 2),
+            ("private_segment_size", 1),
+        ];
+        let (mut properties, mut count) = (0, 0);
+        for (bit, (name, size)) in (0..).zip(users) {
+            if value(&format!("user_sgpr_{name}")) == Some(1) {
+                (properties, count) = (properties | 1 << bit, count + size);
+            }
+        }
+        let modes = word(&[
+            ("float_round_mode_32", 12, 0),
+            ("float_round_mode_16_64", 14, 0),
+            ("float_denorm_mode_32", 16, 0),
+            ("float_denorm_mode_16_64", 18, 3),
+            ("dx10_clamp", 21, 1),
+            ("ieee_mode", 23, 1),
+            ("fp16_overflow", 26, 0),
+        ]);
+        let registers = word(&[
+            ("system_sgpr_private_segment_wavefront_offset", 0, 0),
+            ("user_sgpr_count", 1, count),
+            ("system_sgpr_workgroup_id_x", 7, 1),
+            ("system_sgpr_workgroup_id_y", 8, 0),
+            ("system_sgpr_workgroup_id_z", 9, 0),
+            ("system_sgpr_workgroup_info", 10, 0),
+            ("system_vgpr_workitem_id", 11, 0),
+        ]);
+        Descriptor {
+            lds_size: value("group_segment_fixed_size").unwrap_or(0),
+            resources: [modes, registers],
+            properties,
+            preload: word(&[
+                ("user_sgpr_kernarg_preload_length", 0, 0),
+                ("user_sgpr_kernarg_preload_offset", 7, 0),
+            ]) & 0xffff,
+            ..Descriptor::default()
+        }
+    }
+
     fn common(words: &[u32]) -> Descriptor {
         Descriptor {
             entry_offset: i64::from(words[5]) << 32 | i64::from(words[4]),

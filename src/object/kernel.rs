@@ -14,11 +14,11 @@ const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const IMAGE_BASE: u64 = 1 << 32;
 const R600_IMAGE_BASE: u64 = 1 << 20;
 /// Where the hardware preloads arguments, it skips the code that would load them.
-const PRELOAD_PROLOGUE_SIZE: u64 = 256;
+pub(super) const PRELOAD_PROLOGUE_SIZE: u64 = 256;
 
 /// Each function's settings have this register, and a kernel's have the other after it.
-const DB_SHADER_CONTROL: u32 = 0x2880c;
-const SQ_LDS_ALLOC: u32 = 0x288e8;
+pub(super) const DB_SHADER_CONTROL: u32 = 0x2880c;
+pub(super) const SQ_LDS_ALLOC: u32 = 0x288e8;
 
 pub struct Kernel {
     pub(super) hardware: Hardware,

@@ -8,8 +8,10 @@ mod hardware;
 mod image;
 mod kernel;
 mod launch;
+mod listing;
 mod metadata;
 mod processor;
+mod routine;
 
 use anyhow::{Context, Result, ensure};
 use object::read::archive::ArchiveFile;
@@ -18,7 +20,9 @@ use object::{Object, ObjectSection};
 pub use code::{CodeObject, Content, Region};
 pub use hardware::Hardware;
 pub use kernel::Kernel;
-pub use launch::{Argument, Grid, Launch};
+pub use launch::{Argument, Grid, Launch, halves};
+pub use listing::{Piece, routines_in_listing};
+pub use routine::{Preset, Routine, Routines};
 
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 const DEEPEST: u32 = 8;

@@ -4,9 +4,11 @@
 //! and through the interpreter to confirm a counterexample.
 
 mod addresses;
+mod circuit;
 mod compile;
 mod fields;
 mod float;
+pub mod function;
 mod memory;
 mod outcome;
 mod patterns;
@@ -14,6 +16,7 @@ mod products;
 mod refine;
 mod replay;
 mod rules;
+mod samples;
 mod search;
 pub mod sequence;
 mod solver;

@@ -11,9 +11,10 @@ use fastrand::Rng;
 use super::addresses::with_addresses_merged;
 use super::float::without_floats;
 use super::products::without_products;
+use super::samples::interesting;
 use super::sweep::swept;
 use crate::smt::{self, Answer, Budget, Cache, Model, Query};
-use crate::term::{Template, Term, Terms, mask};
+use crate::term::{Template, Term, Terms};
 
 const SAMPLES: usize = 200;
 
@@ -135,22 +136,4 @@ fn sample(terms: &mut Terms, assertion: Term) -> Option<Model> {
             model
         })
     })
-}
-
-fn interesting(rng: &mut Rng, width: u32) -> u128 {
-    let power = 1u128 << rng.u32(..width);
-    let small = rng.u128(..=u128::from(width) + 1);
-    let choices = [
-        0,
-        1,
-        u128::MAX,
-        1 << (width - 1),
-        power,
-        power - 1,
-        small,
-        small,
-        rng.u128(..),
-        rng.u128(..),
-    ];
-    choices[rng.usize(..choices.len())] & mask(width)
 }

@@ -12,6 +12,9 @@ const fn window(number: u32) -> u64 {
 /// All registers are declared, so a relative address is out of bounds only past these.
 pub const GPR_COUNT: u32 = 128;
 
+/// Denormals are flushed, and the clamp is DX10's.
+pub const MODE: u32 = 0x100;
+
 /// What pointers point into: RAT 0, and fetch buffer 1.
 pub const GLOBAL: u64 = rat(0);
 /// The kernel's arguments: constant buffer 0, and fetch buffer 3.

@@ -1,11 +1,12 @@
 //! Where a step's values come from, and where its stores go.
 
 use super::Memory;
+use super::operand::{at_lane, bit};
 use crate::spec::Space;
 use crate::term::{Term, Terms};
 
 /// A piece of state. Registers have 32 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cell {
     Scalar(u8),
     /// A register and a lane.
@@ -60,6 +61,26 @@ pub trait Inputs {
     /// The term's value, if it has only one.
     fn known(&mut self, _terms: &mut Terms, term: Term) -> Option<u128> {
         term.as_constant()
+    }
+
+    /// Likewise, for a value that says where the wave goes next.
+    fn decided(&mut self, terms: &mut Terms, term: Term) -> Option<u128> {
+        self.known(terms, term)
+    }
+
+    fn lane_bit(&mut self, terms: &mut Terms, mask: Term, lane: Term) -> Term {
+        bit(terms, mask, lane)
+    }
+
+    /// With one lane, a mask of which it gives the bit `own`. Each other of `lanes` may give either.
+    fn lane_mask(&mut self, terms: &mut Terms, own: Term, lanes: Term) -> Term {
+        let number = self.only_lane().expect("one lane is modelled");
+        let [mask, place] = [own, Term::TRUE].map(|bit| at_lane(terms, bit, number, lanes.width()));
+        let others = terms.not(place);
+        let others = terms.and(others, lanes);
+        let bits = self.other_lanes(terms, mask);
+        let bits = terms.and(bits, others);
+        terms.or(mask, bits)
     }
 
     /// With one lane, the others' bits of a mask of which it gives `own`.

@@ -6,6 +6,7 @@
 
 mod concrete;
 mod evaluation;
+pub mod function;
 mod hooks;
 mod inputs;
 mod lane;

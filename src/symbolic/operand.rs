@@ -206,7 +206,7 @@ impl<I: Inputs> Step<'_, I> {
             None => self.registers(terms, operand, whole_bits, lane.index),
         };
         if argument.is_lane_mask {
-            return Ok(bit(terms, value, lane.number));
+            return Ok(self.inputs.lane_bit(terms, value, lane.number));
         }
         if let (Some(hook), Some(position)) = (issue.sdwa_source, position) {
             let arguments = [value, Term::bool(position == 1), Term::bool(argument.sext)];
@@ -367,6 +367,11 @@ impl<I: Inputs> Step<'_, I> {
             _ => self.inputs.read(terms, cell),
         }
     }
+}
+
+pub fn at_lane(terms: &mut Terms, bit: Term, lane: Term, wave_size: u32) -> Term {
+    let [bit, lane] = [bit, lane].map(|term| terms.zero_extend(term, wave_size));
+    terms.shl(bit, lane)
 }
 
 pub fn bit(terms: &mut Terms, mask: Term, lane: Term) -> Term {

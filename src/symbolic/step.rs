@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::evaluation::Evaluation;
 use super::inputs::{Access, Cell, Inputs, Obstacle};
-use super::operand::{HalfWrite, VGPRS, bit, cell};
+use super::operand::{HalfWrite, VGPRS, at_lane, cell};
 use super::refusal::{is_written_twice, unmodelled_part};
 use super::{LANE_ORDER, Semantics};
 use crate::codec::{Argument, Bundle, Inst, Operand};
@@ -221,9 +221,12 @@ impl<I: Inputs> Step<'_, I> {
             }
             self.commit(terms, issue, &lane, &evaluation.results, &mut masks)?;
         }
-        for ((place, _), mask) in meaning.writes.iter().zip(masks) {
+        for ((place, _), mut mask) in meaning.writes.iter().zip(masks) {
             if let Some(operand) = mask_operand(place, &issue.arguments) {
-                let mask = self.with_other_lanes(terms, mask, exec);
+                if self.inputs.only_lane().is_some() {
+                    let own = terms.resize(mask, 1);
+                    mask = self.inputs.lane_mask(terms, own, exec);
+                }
                 self.write(terms, operand, mask, 0, Term::TRUE);
             }
         }
@@ -261,7 +264,7 @@ impl<I: Inputs> Step<'_, I> {
             number,
             is_active: match issue.meaning.lanes {
                 Lanes::Every => Term::TRUE,
-                Lanes::Active | Lanes::Once => bit(terms, exec, number),
+                Lanes::Active | Lanes::Once => self.inputs.lane_bit(terms, exec, number),
             },
             fetch: None,
         };
@@ -299,7 +302,7 @@ impl<I: Inputs> Step<'_, I> {
                 (Place::Word(index, word), _) => {
                     self.word(terms, &issue.arguments[*index], *word, lane.index)
                 }
-                (Place::Exec(_), Some(exec)) => bit(terms, exec, lane.number),
+                (Place::Exec(_), Some(exec)) => self.inputs.lane_bit(terms, exec, lane.number),
                 (Place::Lane, _) => lane.number,
                 (Place::State(name), _) => {
                     return Err(Obstacle::Unmodelled(format!("`{name}` here")));
@@ -340,7 +343,8 @@ impl<I: Inputs> Step<'_, I> {
                 && mask_operand(place, &issue.arguments).is_some()
             {
                 let bit = terms.and(value, lane.is_active);
-                let placed = self.at_lane(terms, bit, lane.number);
+                let index = Term::constant(lane.index.into(), 6);
+                let placed = at_lane(terms, bit, index, self.wave_size);
                 *mask = terms.or(*mask, placed);
                 continue;
             }
@@ -376,25 +380,6 @@ impl<I: Inputs> Step<'_, I> {
             self.write_result(terms, issue, &moved, results[*value], lane)?;
         }
         Ok(())
-    }
-
-    /// Where only one lane is modelled, each other active lane may give either bit.
-    fn with_other_lanes(&mut self, terms: &mut Terms, mask: Term, exec: Term) -> Term {
-        let Some(number) = self.inputs.only_lane() else {
-            return mask;
-        };
-        let own = self.at_lane(terms, Term::TRUE, number);
-        let others = terms.not(own);
-        let others = terms.and(others, exec);
-        let bits = self.inputs.other_lanes(terms, mask);
-        let bits = terms.and(bits, others);
-        terms.or(mask, bits)
-    }
-
-    fn at_lane(&self, terms: &mut Terms, bit: Term, lane: Term) -> Term {
-        let bit = terms.zero_extend(bit, self.wave_size);
-        let lane = terms.zero_extend(lane, self.wave_size);
-        terms.shl(bit, lane)
     }
 }
 

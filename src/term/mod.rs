@@ -4,6 +4,7 @@
 //! proofs and for concrete runs, and a concrete run of any length allocates nothing.
 
 mod array;
+mod decision;
 mod float;
 mod fold;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use array::Array;
+pub use decision::{Decision, Decisions};
 pub use float::{Float, FloatOp, Format, Function, Rounding};
 pub use fold::{mask, signed};
 pub use template::Template;

@@ -15,6 +15,7 @@ use arguments::Layout;
 
 pub use arguments::Argument;
 pub use grid::Grid;
+pub use registers::halves;
 
 /// For each work-item, beyond its kernel's own frame, where calls recurse or go through pointers.
 const DYNAMIC_STACK_SIZE: u32 = 16 << 10;

@@ -3,7 +3,7 @@
 use super::memory::{ARGUMENTS, PACKET, QUEUE};
 use super::{Launch, Place};
 use crate::object::descriptor::UserValue;
-use crate::state::{FLAT_SCRATCH, MODE, SCRATCH_BASE, TRAP, Wave};
+use crate::state::{FLAT_SCRATCH, MODE, SCRATCH_BASE, TRAP, Wave, r600};
 
 impl Launch {
     /// The same for every wave.
@@ -12,7 +12,9 @@ impl Launch {
         let mut words = Vec::new();
         for value in descriptor.user_values() {
             match value {
-                UserValue::ScratchBuffer => words.extend(self.scratch_buffer()),
+                UserValue::ScratchBuffer => {
+                    words.extend(hardware.scratch_buffer(self.kernel.wave_size()))
+                }
                 UserValue::DispatchPacket => words.extend(halves(PACKET)),
                 UserValue::Queue => words.extend(halves(QUEUE)),
                 UserValue::Arguments => words.extend(halves(ARGUMENTS)),
@@ -75,33 +77,11 @@ impl Launch {
         ];
         values.into_iter().flatten()
     }
-
-    /// A buffer descriptor that interleaves the dwords of a wave's lanes, and has no limit.
-    fn scratch_buffer(&self) -> [u32; 4] {
-        const SWIZZLED: u32 = 1 << 31;
-        const SELECTS_XYZW: u32 = 0o7654;
-        const ADDS_LANE: u32 = 1 << 23;
-        let hardware = &self.kernel.hardware;
-        let index_stride = (self.kernel.wave_size() / 8).ilog2() << 21;
-        let by_generation = if hardware.is("gfx10") {
-            let (dwords, resource_level, no_range_check) = (20 << 12, 1 << 24, 2 << 28);
-            dwords | resource_level | no_range_check
-        } else {
-            // From GFX8 on, the data format's bits would extend the stride.
-            let dwords = u32::from(!hardware.is("gfx8")) * (4 << 15 | 4 << 12);
-            let element_size = u32::from(!hardware.is("gfx9")) << 19;
-            dwords | element_size
-        };
-        let [low, high] = halves(SCRATCH_BASE);
-        let last = SELECTS_XYZW | ADDS_LANE | index_stride | by_generation;
-        [low, high | SWIZZLED, u32::MAX, last]
-    }
 }
 
 /// As Mesa does: T0 has the work-item's ids, and T1 the workgroup's.
 pub(super) fn set_for_r600(wave: &mut Wave, place: &Place, items: &[[u32; 3]]) {
-    const FLUSHING_WITH_DX10_CLAMP: u32 = 0x100;
-    wave.scalars[usize::from(MODE)] = FLUSHING_WITH_DX10_CLAMP;
+    wave.scalars[usize::from(MODE)] = r600::MODE;
     for dimension in 0..3 {
         let ids = std::array::from_fn(|lane| items.get(lane).map_or(0, |ids| ids[dimension]));
         let channel = dimension as u16;
@@ -110,6 +90,6 @@ pub(super) fn set_for_r600(wave: &mut Wave, place: &Place, items: &[[u32; 3]]) {
     }
 }
 
-fn halves(address: u64) -> [u32; 2] {
+pub fn halves(address: u64) -> [u32; 2] {
     [address as u32, (address >> 32) as u32]
 }

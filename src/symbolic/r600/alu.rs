@@ -10,7 +10,8 @@ use crate::codec::{AluSource, Bundle, FIFTH_SLOT, Inst, Operand, Origin};
 use crate::spec::{Kind, Meaning, Place};
 use crate::state::Stop;
 use crate::symbolic::inputs::{Cell, Inputs, Obstacle};
-use crate::term::Term;
+use crate::symbolic::operand::at_lane;
+use crate::term::{Term, Terms};
 
 /// Values of `pred_sel`.
 const IF_CLEAR: u32 = 2;
@@ -291,7 +292,11 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
             }
         }
         if assigns(member.meaning, "killed") {
-            clause.updates.killed |= self.mask_of(lanes, "killed")?;
+            let killed = self.mask_of(clause, lanes, |terms, outcome| {
+                let holds = outcome.assigned.state("killed").unwrap_or(Term::FALSE);
+                terms.and(outcome.is_selected, holds)
+            });
+            clause.updates.killed = self.terms.or(clause.updates.killed, killed);
         }
         if member.inst.value("update_pred") == Some(1) {
             clause.predicate = self.column(
@@ -318,39 +323,43 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
         if way.is_none() && inst.value("update_exec") != Some(1) {
             return Ok(());
         }
-        let tested = lanes
-            .iter()
-            .filter(|outcome| way.is_some() || outcome.is_selected == Term::TRUE);
-        let tested = tested.fold(0, |mask, outcome| mask | 1 << outcome.lane.index);
-        let failed = tested & !self.mask_of(lanes, "predicate")?;
-        let updates = &mut clause.updates;
-        updates.inactive = failed;
-        match way {
+        let failed = self.mask_of(clause, lanes, |terms, outcome| {
+            let holds = outcome.assigned.state("predicate").unwrap_or(Term::FALSE);
+            let fails = terms.not(holds);
+            terms.ite(outcome.is_selected, fails, Term::bool(way.is_some()))
+        });
+        clause.updates.inactive = failed;
+        let dismissed = match way {
             Some(BREAK | CONTINUE) if !flow.is_in_loop() => {
                 return Err(fault("it is not in a loop"));
             }
-            Some(BREAK) => updates.broken |= failed,
-            Some(CONTINUE) => updates.continued |= failed,
-            Some(KILL) => updates.killed |= failed,
-            _ => {}
-        }
+            Some(BREAK) => &mut clause.updates.broken,
+            Some(CONTINUE) => &mut clause.updates.continued,
+            Some(KILL) => &mut clause.updates.killed,
+            _ => return Ok(()),
+        };
+        *dismissed = self.terms.or(*dismissed, failed);
         Ok(())
     }
 
-    /// The lanes that are selected, and in which this state is true.
-    fn mask_of(&mut self, lanes: &[Outcome<'s>], state: &str) -> Result<u64, Obstacle> {
-        if self.inputs.only_lane().is_some() {
-            return Err(unmodelled("a change of the active mask in a proof"));
-        }
-        let mut mask = 0;
-        for outcome in lanes
-            .iter()
-            .filter(|outcome| outcome.is_selected == Term::TRUE)
-        {
-            let holds = outcome.assigned.state(state).map(|holds| self.kept(holds));
-            mask |= u64::from(holds == Some(Term::TRUE)) << outcome.lane.index;
-        }
-        Ok(mask)
+    /// The clause's lanes that pass the test.
+    fn mask_of(
+        &mut self,
+        clause: &Clause,
+        lanes: &[Outcome<'s>],
+        test: impl Fn(&mut Terms, &Outcome<'s>) -> Term,
+    ) -> Term {
+        lanes.iter().fold(Term::zero(64), |mask, outcome| {
+            let (passes, number) = (test(self.terms, outcome), outcome.lane.number);
+            let is_in_clause = self.inputs.lane_bit(self.terms, clause.lanes, number);
+            let own = self.terms.and(passes, is_in_clause);
+            if self.inputs.only_lane().is_some() {
+                return self.inputs.lane_mask(self.terms, own, clause.lanes);
+            }
+            let own = self.kept(own);
+            let placed = at_lane(self.terms, own, number, 64);
+            self.terms.or(mask, placed)
+        })
     }
 }
 

@@ -30,14 +30,15 @@ pub(super) struct Cache {
 }
 
 /// The lanes that PRED_SET and KILL opcodes have dismissed, which go on until the clause ends.
-#[derive(Default)]
+#[derive(Clone)]
 pub(super) struct Updates {
-    pub inactive: u64,
-    pub broken: u64,
-    pub continued: u64,
-    pub killed: u64,
+    pub inactive: Term,
+    pub broken: Term,
+    pub continued: Term,
+    pub killed: Term,
 }
 
+#[derive(Clone)]
 pub(super) struct Clause {
     pub lanes: Term,
     pub caches: [Cache; 4],
@@ -68,7 +69,12 @@ impl Clause {
             queue: VecDeque::new(),
             mode: None,
             lds_limit: Term::constant(u32::MAX.into(), 32),
-            updates: Updates::default(),
+            updates: Updates {
+                inactive: Term::zero(64),
+                broken: Term::zero(64),
+                continued: Term::zero(64),
+                killed: Term::zero(64),
+            },
         }
     }
 

@@ -28,6 +28,7 @@ const SEQUENCED: [&str; 12] = [
 /// Far more than any chip has room for.
 const DEEPEST_STACK: usize = 4096;
 
+#[derive(Clone)]
 pub(super) struct Flow {
     pub active: Term,
     valid: Term,
@@ -92,12 +93,24 @@ impl Flow {
 
     pub fn take_updates<I: Inputs>(&mut self, step: &mut Step<'_, '_, I>, clause: &Clause) {
         let (updates, terms) = (&clause.updates, &mut *step.terms);
-        let mask = |lanes: u64| Term::constant(lanes.into(), 64);
-        let leaving = updates.inactive | updates.broken | updates.continued;
-        self.active = terms.and(self.active, mask(!leaving));
-        self.valid = terms.and(self.valid, mask(!updates.killed));
-        self.innermost.broken = terms.or(self.innermost.broken, mask(updates.broken));
-        self.innermost.continued = terms.or(self.innermost.continued, mask(updates.continued));
+        let leaving = terms.or(updates.broken, updates.continued);
+        let leaving = terms.or(leaving, updates.inactive);
+        let [staying, alive] = [leaving, updates.killed].map(|lanes| terms.not(lanes));
+        self.active = terms.and(self.active, staying);
+        self.valid = terms.and(self.valid, alive);
+        self.innermost.broken = terms.or(self.innermost.broken, updates.broken);
+        self.innermost.continued = terms.or(self.innermost.continued, updates.continued);
+    }
+
+    /// All that can differ between two ways to one address. `None` inside a loop or a call.
+    pub fn values(&mut self) -> Option<Vec<&mut Term>> {
+        let saved = self.stack.iter_mut().map(|entry| match entry {
+            Entry::Branch { active } => Some(active),
+            _ => None,
+        });
+        let own = [&mut self.active, &mut self.valid].into_iter();
+        let own = own.chain(&mut self.indexes).map(Some);
+        own.chain(saved).collect()
     }
 
     /// Also gives the lanes of the clause that it starts. `done` has them once that has run.

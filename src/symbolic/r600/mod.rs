@@ -2,7 +2,7 @@
 //!
 //! What each opcode does is in `spec/r600/`. This holds the state that `spec/r600/state.isa`
 //! declares, fetches operands, and goes from control flow into clauses and back. The state is kept
-//! as terms, so a proof can follow any program whose path does not depend on its inputs.
+//! as terms, so a proof can follow a program.
 
 mod alu;
 mod clause;
@@ -24,6 +24,7 @@ use step::Step;
 const WORD: u64 = 8;
 
 /// One wave's place in its code, and all its state that is in no register.
+#[derive(Clone)]
 pub struct Sequencer<'a> {
     is_program: bool,
     /// From the first step on.
@@ -34,6 +35,7 @@ pub struct Sequencer<'a> {
 }
 
 /// The clause that is running.
+#[derive(Clone)]
 struct Open<'a> {
     clause: Clause,
     kind: Kind,
@@ -57,6 +59,15 @@ impl<'a> Sequencer<'a> {
             open: None,
             extension: None,
         }
+    }
+
+    pub fn is_in_clause(&self) -> bool {
+        self.open.is_some() || self.extension.is_some()
+    }
+
+    /// Between clauses, as [`Flow::values`].
+    pub fn values(&mut self) -> Option<Vec<&mut Term>> {
+        self.flow.as_mut()?.values()
     }
 
     /// Runs one control flow instruction, ALU group or fetch, and adds to `changes`. It gives

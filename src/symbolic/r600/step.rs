@@ -7,7 +7,6 @@ use crate::state::r600::GPR_COUNT;
 use crate::state::{FLAT_SCRATCH, MODE, MOST_LANES, Stop};
 use crate::symbolic::evaluation::Evaluation;
 use crate::symbolic::inputs::{Access, Cell, Inputs, Obstacle};
-use crate::symbolic::operand::bit;
 use crate::symbolic::{LANE_ORDER, Semantics};
 use crate::term::{Term, Terms};
 
@@ -232,7 +231,7 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
         Ok(Assigned { meaning, results })
     }
 
-    /// Those of `mask` that may be active, lowest first.
+    /// Those of `mask` that may be active, lowest first. One lane also stands for the others.
     pub fn lanes(&mut self, mask: Term) -> Vec<Lane> {
         let only = self.inputs.only_lane();
         let lane = |index: usize| {
@@ -240,13 +239,13 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
             Lane {
                 index,
                 number,
-                is_active: bit(self.terms, mask, number),
+                is_active: self.inputs.lane_bit(self.terms, mask, number),
             }
         };
         let count = if only.is_some() { 1 } else { MOST_LANES };
         (0..count)
             .map(lane)
-            .filter(|lane| lane.is_active != Term::FALSE)
+            .filter(|lane| only.is_some() || lane.is_active != Term::FALSE)
             .collect()
     }
 
@@ -269,7 +268,7 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
     }
 
     pub fn known(&mut self, term: Term, what: &str) -> Result<u32, Obstacle> {
-        let known = self.inputs.known(self.terms, term);
+        let known = self.inputs.decided(self.terms, term);
         known
             .map(|value| value as u32)
             .ok_or_else(|| unmodelled(format!("{what} that is not known")))
