@@ -46,7 +46,8 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let isa = arguments.target.isa(global)?;
     let semantics = Semantics::new(&isa)?;
     let mut opcodes: BTreeMap<&str, Vec<&Form>> = BTreeMap::new();
-    for form in isa.forms() {
+    // R600's literals have a form, but no name: they are data.
+    for form in isa.forms().filter(|form| !form.opcode.mnemonic.is_empty()) {
         opcodes.entry(&form.opcode.mnemonic).or_default().push(form);
     }
     let covered: Vec<Covered<'_>> = opcodes
