@@ -49,7 +49,8 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
 
     fn drop_instructions(&mut self, isa: &Isa) {
         if self.best.program {
-            return self.blank_control_flow(isa);
+            self.blank_control_flow(isa);
+            return self.lift_group(isa);
         }
         let mut start = 0;
         while let Ok(bundle) = isa.fetch(&self.best.code[start..]) {
@@ -74,6 +75,23 @@ impl<F: Fn(&Vector) -> bool> Shrinker<F> {
         for start in Vec::from_iter(flow) {
             self.attempt(|vector| vector.code[start..][..nop.len()].copy_from_slice(&nop));
         }
+    }
+
+    /// A fault of one ALU opcode needs no program, and would be a new finding in each.
+    fn lift_group(&mut self, isa: &Isa) {
+        let code = self.best.code.clone();
+        let starts = isa.decoded(&code, true).filter(|decoded| {
+            (decoded.result.as_ref()).is_ok_and(|inst| inst.form.clause == isa.executable_clause())
+        });
+        // From the middle of a group, this is the rest of it.
+        let mut groups = Vec::from_iter(starts.filter_map(|decoded| {
+            let rest = &code[decoded.offset..];
+            rest.get(..isa.fetch(rest).ok()?.size)
+        }));
+        groups.sort_by_key(|group| group.len());
+        let _ = groups.into_iter().any(|group| {
+            self.attempt(|vector| (vector.program, vector.code) = (false, group.to_vec()))
+        });
     }
 
     /// As the only work-item if it can be, or else as the only active lane of its wave.

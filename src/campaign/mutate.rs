@@ -18,10 +18,10 @@ use crate::spec::{Fault, FaultKind, Line, Spec, Target};
 use crate::symbolic::Semantics;
 use crate::term::Terms;
 
-/// A shared line can have thousands of users. So many are looked at, and so many of those that the
-/// fault reaches are checked. `check` itself would run them all.
+/// A shared line can have thousands of users, which `check` would all run. A fault is harmless if
+/// it changes nothing in the first so many, or in the first so many that it reaches.
 const MOST_USERS_SEEN: usize = 512;
-const MOST_USERS_CHECKED: usize = 48;
+const MOST_USERS_REACHED: usize = 48;
 /// Tries at finding a fault that type-checks.
 const MOST_DRAWS: usize = 200;
 
@@ -127,7 +127,6 @@ impl Trial<'_> {
         let fault = dice.choice(&faults)?;
         let mut users = users.to_vec();
         dice.shuffle(&mut users);
-        users.truncate(MOST_USERS_SEEN);
         let fate = self.fate(fault, &users).transpose()?;
         Some(fate.map(|(verdict, user)| Mutant {
             location: format!("{}:{}", line.file, line.number),
@@ -144,45 +143,37 @@ impl Trial<'_> {
         fault: &Fault<'_>,
         users: &[&'u User<'a>],
     ) -> Result<Option<(Fate, Option<&'u User<'a>>)>> {
-        let (mut terms, mut reached) = (Terms::new(), Vec::new());
-        for &user in users {
+        let (mut terms, mut reached, mut matters_to) = (Terms::new(), Vec::new(), None);
+        for (position, &user) in (1..).zip(users) {
             let faulty = Semantics::with_fault(user.semantics.isa(), fault);
-            if faulty.validate_opcode(user.forms[0]).is_err() {
+            let Some(changes) = user.changes(&mut terms, &faulty) else {
                 return Ok(None);
+            };
+            if !changes.is_empty() {
+                if self.finds_fault(&faulty, user) {
+                    ensure!(
+                        !self.finds_fault(user.semantics, user),
+                        "{} fails `check` with no fault planted",
+                        user.name()
+                    );
+                    return Ok(Some((Fate::Caught, Some(user))));
+                }
+                reached.push((user, changes));
             }
-            let [before, after] = [user.semantics, &faulty].map(|s| s.meanings_behind(&user.forms));
-            if before.len() != after.len() {
-                return Ok(None);
-            }
-            let changes: Vec<Change> = (before.into_iter().zip(after))
-                .flat_map(|meanings| check::changes(&mut terms, &user.forms, meanings.into()))
-                .collect();
-            if changes.is_empty() {
-                continue;
-            }
-            if self.finds_fault(&faulty, user) {
-                ensure!(
-                    !self.finds_fault(user.semantics, user),
-                    "{} fails `check` with no fault planted",
-                    user.name()
-                );
-                return Ok(Some((Fate::Caught, Some(user))));
-            }
-            reached.push((user, changes));
-            if reached.len() == MOST_USERS_CHECKED {
-                break;
+            let is_time_to_ask =
+                reached.len() == MOST_USERS_REACHED || position == users.len().min(MOST_USERS_SEEN);
+            if matters_to.is_none() && is_time_to_ask {
+                let mut equalities = Equalities::default();
+                matters_to = reached.iter().find_map(|(user, changes)| {
+                    let is_harmless = |change: &Change| equalities.holds(&mut terms, *change);
+                    (!changes.iter().all(is_harmless)).then_some(*user)
+                });
+                if matters_to.is_none() {
+                    return Ok(Some((Fate::Harmless, None)));
+                }
             }
         }
-        let mut equalities = Equalities::default();
-        for (user, changes) in reached {
-            if !changes
-                .into_iter()
-                .all(|change| equalities.holds(&mut terms, change))
-            {
-                return Ok(Some((Fate::Missed, Some(user))));
-            }
-        }
-        Ok(Some((Fate::Harmless, None)))
+        Ok(Some((Fate::Missed, matters_to)))
     }
 
     /// With the very cases that `check` gives the opcode, and the shipped vectors that have it.
@@ -212,6 +203,18 @@ impl Trial<'_> {
 }
 
 impl User<'_> {
+    /// `None` if the fault does not type-check here.
+    fn changes(&self, terms: &mut Terms, faulty: &Semantics<'_>) -> Option<Vec<Change>> {
+        faulty.validate_opcode(self.forms[0]).ok()?;
+        let before = self.semantics.meanings_behind(&self.forms);
+        let after = faulty.meanings_behind(&self.forms);
+        (before.len() == after.len()).then(|| {
+            (before.into_iter().zip(after))
+                .flat_map(|meanings| check::changes(terms, &self.forms, meanings.into()))
+                .collect()
+        })
+    }
+
     fn name(&self) -> String {
         let target = self.semantics.isa().target();
         format!("{} on {target}", self.forms[0].opcode.mnemonic)

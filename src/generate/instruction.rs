@@ -3,7 +3,7 @@
 //! Each slot gets a value that it can hold, and the draw is repeated until the form's rules hold
 //! too. So the generator knows no rule, and a new form needs nothing here.
 
-use super::{Dice, values};
+use super::{Dice, uses_memory, values};
 use crate::codec::{
     Argument, Content, Form, Inst, Isa, Notation, Operand, RegisterSlot, Slot, Words,
 };
@@ -128,7 +128,9 @@ impl<D: Dice> Filler<'_, D> {
         match self.style {
             Style::Any => self.dice.one_in(2),
             Style::Runnable if modifier.name == "clamp" => self.dice.one_in(4),
-            Style::Runnable => self.dice.one_in(32),
+            // Memory's are mostly cache policies, or not modelled. Its addressing is drawn later.
+            Style::Runnable if uses_memory(self.form) => self.dice.one_in(32),
+            Style::Runnable => self.dice.one_in(2),
             Style::Plain => false,
         }
     }

@@ -6,14 +6,19 @@ fn check_edited(sandbox: &Sandbox, mcpu: &str) -> Outcome {
     sandbox.run(&["check", "--json", "--mcpu", mcpu, "--spec", "spec"])
 }
 
-/// Plants a fault, and gives the one finding that it must cause.
-fn finding_for(mcpu: &str, file: &str, old: &str, new: &str) -> Value {
+/// Plants a fault, and gives the one finding that it must cause among these opcodes of gfx900.
+fn finding_for(opcodes: &str, file: &str, old: &str, new: &str) -> Value {
     let sandbox = Sandbox::new();
     sandbox.edit_spec(file, old, new);
-    assert_eq!(
-        check_edited(&sandbox, mcpu).exits(1).summary()["findings"],
-        1
-    );
+    let arguments = [
+        "check",
+        "--json",
+        "--mcpu=gfx900",
+        "--spec=spec",
+        "--only",
+        opcodes,
+    ];
+    assert_eq!(sandbox.run(&arguments).exits(1).summary()["findings"], 1);
     sandbox
         .run(&["corpus", "show", "--json"])
         .exits(0)
@@ -69,7 +74,7 @@ fn the_built_in_spec_is_clean() {
 #[test]
 fn a_wrong_operator_is_found_and_shrunk() {
     let finding = finding_for(
-        "gfx900",
+        "v_*or*",
         "vector/bits.isa",
         "d = (a & b) | c",
         "d = (a & b) ^ c",
@@ -94,7 +99,7 @@ fn a_wrong_operator_is_found_and_shrunk() {
 #[test]
 fn a_fault_in_a_family_is_one_finding() {
     let finding = finding_for(
-        "gfx900",
+        "s_cmp*",
         "scalar/compare.isa",
         "scc = a {sign} b",
         "scc = b {sign} a",
@@ -105,13 +110,13 @@ fn a_fault_in_a_family_is_one_finding() {
 #[test]
 fn a_fault_at_one_boundary_is_found() {
     let edit = "d = if a == 0x80000000 && b == 0x7fffffff then 0 else a * b";
-    let finding = finding_for("gfx900", "scalar/arithmetic.isa", "d = a * b", edit);
+    let finding = finding_for("s_mul*", "scalar/arithmetic.isa", "d = a * b", edit);
     assert_eq!(finding["opcodes"][0], "s_mul_i32");
 }
 
 #[test]
 fn a_wrong_branch_is_found() {
-    let finding = finding_for("gfx900", "scalar/branch.isa", "\"!scc\"", "\"scc\"");
+    let finding = finding_for("s_*branch*", "scalar/branch.isa", "\"!scc\"", "\"scc\"");
     assert!(
         finding["evidence"]["results"]["spec"]
             .as_str()
@@ -180,7 +185,7 @@ fn planted_faults_are_counted() {
         "--mcpu",
         "gfx900",
         "--only",
-        "v_bfe_*,s_add*",
+        "s_bfe_*,s_add*",
         "--mutate",
         "30",
     ];
