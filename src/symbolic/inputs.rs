@@ -63,9 +63,9 @@ pub trait Inputs {
         term.as_constant()
     }
 
-    /// Likewise, for a value that says where the wave goes next.
-    fn decided(&mut self, terms: &mut Terms, term: Term) -> Option<u128> {
-        self.known(terms, term)
+    /// A simpler form of a value that steers the wave: a constant, if it has only one.
+    fn decided(&mut self, terms: &mut Terms, term: Term) -> Term {
+        (self.known(terms, term)).map_or(term, |value| Term::constant(value, term.width()))
     }
 
     fn lane_bit(&mut self, terms: &mut Terms, mask: Term, lane: Term) -> Term {

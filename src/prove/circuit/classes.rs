@@ -68,6 +68,7 @@ impl Circuit<'_> {
                 None => self.first_equal(&mut classes, own, &mut limit),
             };
             classes.settled.insert(own, first);
+            self.sums.pass_on(own, first);
             *bit = first.inverted_if(inverts);
         }
         self.classes = Some(classes);

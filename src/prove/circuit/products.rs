@@ -80,7 +80,7 @@ impl Circuit<'_> {
             is_plain.then(|| {
                 let ones = factor.iter().rev().map(|bit| u128::from(*bit == gate));
                 let weight = ones.fold(0, |high, bit| high << 1 | bit);
-                let word = self.weighted_sum(&[(other, weight)], other.len());
+                let word = self.multiple(other, weight);
                 word.iter().map(|bit| self.gates.and(gate, *bit)).collect()
             })
         })
@@ -158,7 +158,7 @@ impl Circuit<'_> {
             for (shift, &gate) in a.iter().enumerate() {
                 let row = b.iter().take(b.len() - shift);
                 let row = Word::from_iter(row.map(|bit| self.gates.and(gate, *bit)));
-                let upper = self.ripple(&total[shift..], &row, Bit::FALSE);
+                let upper = self.sum(&total[shift..], &row, Bit::FALSE);
                 total[shift..].copy_from_slice(&upper);
             }
             self.require_equal_if(Bit::TRUE, &total, result);

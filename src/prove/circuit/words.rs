@@ -48,7 +48,7 @@ impl Circuit<'_> {
         let (low, high) = bits.split_at(bits.len().next_power_of_two() / 2);
         let needed = width.min(bits.len().ilog2() as usize + 1);
         let [low, high] = [low, high].map(|half| self.count(half, needed));
-        extended(&self.ripple(&low, &high, Bit::FALSE), width, Bit::FALSE)
+        extended(&self.sum(&low, &high, Bit::FALSE), width, Bit::FALSE)
     }
 
     fn zeros_before_one(
@@ -123,9 +123,7 @@ impl Circuit<'_> {
 
     /// The same gates as a subtraction's borrow.
     fn less(&mut self, a: &[Bit], b: &[Bit]) -> Bit {
-        !(a.iter().zip(b)).fold(Bit::TRUE, |carry, (x, y)| {
-            self.gates.majority([*x, !*y, carry])
-        })
+        !self.sum_and_carry(a, &inverted(b), Bit::TRUE)[a.len()]
     }
 
     fn divided(&mut self, op: Binary, a: &[Bit], b: &[Bit]) -> Word {
@@ -137,7 +135,7 @@ impl Circuit<'_> {
         for position in (0..width).rev() {
             let whole = [&[dividend[position]], &rest[..]].concat();
             quotient[position] = !self.less(&whole, &divisor);
-            let reduced = self.ripple(&whole, &inverted(&divisor), Bit::TRUE);
+            let reduced = self.sum(&whole, &inverted(&divisor), Bit::TRUE);
             rest = self.select(quotient[position], &reduced[..width], &whole[..width]);
             rest = self.merged(rest);
         }
@@ -152,6 +150,6 @@ impl Circuit<'_> {
 
     fn negated_if(&mut self, condition: Bit, word: &[Bit]) -> Word {
         let flipped = Word::from_iter(word.iter().map(|bit| self.gates.xor(*bit, condition)));
-        self.ripple(&flipped, &vec![Bit::FALSE; word.len()], condition)
+        self.sum(&flipped, &vec![Bit::FALSE; word.len()], condition)
     }
 }

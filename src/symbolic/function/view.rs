@@ -61,7 +61,11 @@ impl View<'_, '_, '_> {
             _ => {}
         }
         if self.run.semantics.isa().is_r600() {
-            let window = terms.extract(address, 63, 32).as_constant();
+            let (base, offset) = terms.base_and_offset(address);
+            let window = terms
+                .extract(base, 63, 32)
+                .as_constant()
+                .map(|it| it + (offset >> 32));
             return match window == Some((r600::GLOBAL >> 32).into()) {
                 true => Region::Shared,
                 false => Region::Unmodelled("a buffer other than global memory"),
@@ -114,7 +118,7 @@ impl Inputs for View<'_, '_, '_> {
         Some(self.run.entry.lane)
     }
 
-    fn decided(&mut self, terms: &mut Terms, term: Term) -> Option<u128> {
+    fn decided(&mut self, terms: &mut Terms, term: Term) -> Term {
         let run = &mut *self.run;
         let term = (run.masks).with_tests_by_lane(terms, &mut run.decisions, term);
         let term = terms.replace(term, |terms, term, _| {
@@ -124,7 +128,7 @@ impl Inputs for View<'_, '_, '_> {
         let parts = terms.reachable(&[term]).into_iter().map(|(part, _)| part);
         let last = parts.filter(|part| part.width() == 1).next_back();
         self.undecided = last.filter(|last| self.simplified(terms, *last) == *last);
-        term.as_constant()
+        term
     }
 
     fn lane_bit(&mut self, terms: &mut Terms, mask: Term, _lane: Term) -> Term {

@@ -243,7 +243,7 @@ impl Flow {
                 Place::State(name) => {
                     if let Some(register) = self.register(name) {
                         let value = step.terms.resize(value, register.width());
-                        *register = step.kept(value);
+                        *register = step.inputs.decided(step.terms, value);
                     }
                 }
                 _ => return Err(unmodelled("that state in control flow")),

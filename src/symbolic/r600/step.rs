@@ -268,7 +268,7 @@ impl<'s, 'a, I: Inputs> Step<'s, 'a, I> {
     }
 
     pub fn known(&mut self, term: Term, what: &str) -> Result<u32, Obstacle> {
-        let known = self.inputs.decided(self.terms, term);
+        let known = self.inputs.decided(self.terms, term).as_constant();
         known
             .map(|value| value as u32)
             .ok_or_else(|| unmodelled(format!("{what} that is not known")))
