@@ -62,6 +62,12 @@ pub enum Job {
         text: String,
     },
     ReadRules(String),
+    /// Any other kind of file.
+    ReadFile {
+        format: String,
+        #[serde(with = "hex")]
+        bytes: Vec<u8>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

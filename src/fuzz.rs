@@ -59,6 +59,12 @@ pub fn parse_rules(data: &[u8]) {
     run(Harness::ParseRules, None, data);
 }
 
+/// A garbled file of any other kind, such as a listing, a code object or a vector, is read or
+/// refused.
+pub fn parse_files(data: &[u8]) {
+    run(Harness::ParseFiles, None, data);
+}
+
 fn run(harness: Harness, oracle: Option<&Oracle>, data: &[u8]) {
     let mut data = Unstructured::new(data);
     let findings = pick_subject(&mut data).examine(harness, oracle, data);
@@ -183,6 +189,11 @@ mod tests {
     #[test]
     fn garbled_rules_are_read_or_refused() {
         assert_holds(3000, Harness::ParseRules);
+    }
+
+    #[test]
+    fn other_garbled_files_are_read_or_refused() {
+        assert_holds(500, Harness::ParseFiles);
     }
 
     #[test]

@@ -43,6 +43,13 @@ pub fn shrunk_crash(
             };
             job(&fewest(bytes.clone(), |bytes| fails(job(bytes))))
         }
+        Job::ReadFile { format, bytes } => {
+            let job = |bytes: &[u8]| Job::ReadFile {
+                format: format.clone(),
+                bytes: bytes.to_vec(),
+            };
+            job(&fewest(bytes.clone(), |bytes| fails(job(bytes))))
+        }
         Job::Assemble(text) => shortest(text, Job::Assemble, fails),
         Job::ReadRules(text) => shortest(text, Job::ReadRules, fails),
         Job::ReadSpec { path, text } => shortest(

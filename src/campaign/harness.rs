@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use arbitrary::Unstructured;
 
+use super::formats::garbled_file;
 use super::target::{runnable_forms, shrunk_round_trip};
 use super::workload::perform;
 use crate::check::{self, differential};
@@ -30,6 +31,7 @@ pub enum Harness {
     InterpreterAgainstSpec,
     ParseSpec,
     ParseRules,
+    ParseFiles,
 }
 
 /// A target, ready to be fuzzed.
@@ -114,6 +116,11 @@ impl<'a> Subject<'a> {
             }
             Harness::ParseRules => {
                 Job::ReadRules(garbled(&pick_file(isa.spec(), ".rules", dice)?.text, dice))
+            }
+            Harness::ParseFiles => {
+                let (format, bytes) = garbled_file(dice);
+                let format = format.to_owned();
+                Job::ReadFile { format, bytes }
             }
             Harness::LlvmDifferential => return None,
         })

@@ -6,6 +6,7 @@ mod crash;
 mod deep;
 mod diff;
 mod dispatch;
+mod formats;
 mod fuzz;
 mod harness;
 mod ledger;

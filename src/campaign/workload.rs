@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::formats::read_file;
 use super::target::{shrunk_round_trip, shrunk_vector};
 use crate::check::{self, Engine};
 use crate::codec::{Inst, Isa};
@@ -48,6 +49,10 @@ pub(super) fn perform(semantics: &Semantics<'_>, job: &Job) -> Option<Finding> {
         },
         Job::ReadSpec { path, text } => {
             printing_errors(read_edited_spec(isa, path, text));
+            None
+        }
+        Job::ReadFile { format, bytes } => {
+            printing_errors(read_file(semantics, format, bytes));
             None
         }
         Job::ReadRules(text) => {

@@ -59,6 +59,10 @@ fn judge(workload: &Workload, finished: &Finished) -> Outcome {
             evidence.input("edited file", path);
             "reading a spec"
         }
+        Job::ReadFile { format, bytes } => {
+            evidence.input("file", bytes.escape_ascii());
+            &format!("reading {format}")
+        }
         Job::ReadRules(text) => {
             evidence.rewrite = text.clone();
             "reading rules"

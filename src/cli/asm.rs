@@ -10,7 +10,7 @@ use serde_json::json;
 use super::options::{Global, TargetOptions};
 use super::output::{Hex, push_byte_list};
 use super::{Output, Status};
-use crate::codec::{Statement, source_lines};
+use crate::codec::Statement;
 use crate::diagnostic::Diagnostic;
 use crate::input;
 
@@ -36,9 +36,9 @@ struct Record<'a> {
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
     let isa = arguments.target.isa(global)?;
     let bytes = input::read_bytes(&arguments.file)?;
-    let source = input::decode(&bytes);
+    let source = input::text_of(&arguments.file, &bytes)?;
     let assembly = isa.assemble(&source);
-    let lines: LazyCell<Vec<&str>, _> = LazyCell::new(|| source_lines(&source).collect());
+    let lines: LazyCell<Vec<&str>, _> = LazyCell::new(|| input::lines(&source).collect());
     let (mut instructions, mut errors) = (0, 0);
     for statement in &assembly.statements {
         let Statement { line, notes, .. } = statement;

@@ -1,4 +1,4 @@
-//! Machine code written as text, as `llvm-mc -disassemble` reads it.
+//! Machine code written as text, as `llvm-mc -disassemble` reads it, or as plain bytes or words.
 
 /// Bytes that are decoded together.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,11 @@ pub struct Run {
 pub struct BadText {
     pub line: usize,
     pub message: String,
+}
+
+enum Unit {
+    Byte(u8),
+    Word(u32),
 }
 
 /// The length of `0x01,0x02,0x03,0x04,`.
@@ -54,6 +59,14 @@ impl Run {
         }
     }
 
+    /// The number of bytes on the line, if one starts at this offset.
+    pub fn length_of_line_at(&self, offset: usize) -> Option<usize> {
+        let next = self.starts.partition_point(|start| *start <= offset);
+        let start = next.checked_sub(1).map_or(0, |own| self.starts[own]);
+        let end = self.starts.get(next).copied().unwrap_or(self.bytes.len());
+        (start == offset).then_some(end - start)
+    }
+
     #[inline]
     fn push<const N: usize>(&mut self, bytes: [u8; N], line: usize) {
         if self.bytes.is_empty() {
@@ -87,10 +100,11 @@ pub fn read_hex_text<E>(
     // Growing them would touch twice the memory, which shows in so short a run.
     run.bytes.reserve(text.len() / 5);
     run.starts.reserve(text.len() / USUAL_WORD);
-    let (mut line, mut block_line) = (1, 0);
+    let (mut line, mut block_line, mut word_line) = (1, 0, 0);
     let mut rest = text.as_bytes();
     loop {
-        while let (false, Some((word, after))) = (is_spoilt, usual_word(rest)) {
+        while let (false, Some((word, after))) = (is_spoilt || word_line == line, usual_word(rest))
+        {
             run.push(word, line);
             line += usize::from(after == b'\n');
             rest = &rest[USUAL_WORD - usize::from(after == b']')..];
@@ -116,12 +130,14 @@ pub fn read_hex_text<E>(
             [_, after @ ..] => {
                 let length = 1 + after.iter().take_while(|byte| !ends_token(**byte)).count();
                 let token = &text[text.len() - rest.len()..][..length];
-                match parse_byte(token) {
-                    Some(byte) => run.push([byte], line),
-                    None => {
-                        let token: String = token.escape_default().take(40).collect();
-                        let message = format!("expected a byte such as 0x7e, found `{token}`");
-                        finish(&mut run, Some((line, message)))?;
+                match parse_unit(token) {
+                    Some(Unit::Byte(byte)) if word_line != line => run.push([byte], line),
+                    Some(Unit::Word(word)) => {
+                        run.push(word.to_le_bytes(), line);
+                        word_line = line;
+                    }
+                    _ => {
+                        finish(&mut run, Some((line, complaint_about(token))))?;
                         is_spoilt = true;
                     }
                 }
@@ -154,7 +170,43 @@ fn ends_token(byte: u8) -> bool {
     byte.is_ascii_whitespace() || matches!(byte, b',' | b'[' | b']' | b'#' | b';' | b'/')
 }
 
-fn parse_byte(token: &str) -> Option<u8> {
-    let digits = token.strip_prefix("0x").or(token.strip_prefix("0X"))?;
-    u8::from_str_radix(digits, 16).ok()
+/// Whether the text is bytes or words, and nothing else.
+pub(super) fn is_code(text: &str) -> bool {
+    let mut tokens = text
+        .split([' ', '\t', ','])
+        .filter(|token| !token.is_empty());
+    let is_unit = |token| parse_unit(token).is_some();
+    tokens.next().is_some_and(is_unit) && tokens.all(is_unit)
+}
+
+/// Without `0x` a byte needs both its digits, since llvm-mc would read `7` or `126` as decimal.
+fn parse_unit(token: &str) -> Option<Unit> {
+    let digits = hex_digits(token)?;
+    match digits.len() {
+        8 => u32::from_str_radix(digits, 16).ok().map(Unit::Word),
+        length if length != 2 && length == token.len() => None,
+        _ => u8::from_str_radix(digits, 16).ok().map(Unit::Byte),
+    }
+}
+
+fn hex_digits(token: &str) -> Option<&str> {
+    let digits = token.strip_prefix("0x").or(token.strip_prefix("0X"));
+    Some(digits.unwrap_or(token)).filter(|it| it.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+fn complaint_about(token: &str) -> String {
+    let hint = match (token, hex_digits(token).map(str::len)) {
+        _ if parse_unit(token).is_some() => {
+            return "bytes follow a word on this line; if that is an address, put `:` after it"
+                .into();
+        }
+        ("A" | "B", _) => ": a fixup, whose bytes are not known until the code is linked",
+        ("*", _) => ": rows are left out here, which `hexdump -v` would show",
+        (_, Some(9..)) => ": put spaces between the bytes or the words, to show their order",
+        (_, Some(_)) => ": in hex, a byte has 2 digits and a word has 8",
+        _ if token.contains('_') => ", which looks like assembly",
+        _ => "",
+    };
+    let token: String = token.escape_default().take(40).collect();
+    format!("expected a byte such as 0x7e or a word such as 7e000301, found `{token}`{hint}")
 }

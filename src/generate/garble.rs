@@ -50,3 +50,15 @@ fn piece(bytes: &[u8], dice: &mut impl Dice) -> std::ops::Range<usize> {
     let before = bytes[..at].iter().rev().take_while(is_in_word).count();
     at - before..at + bytes[at..].iter().take_while(is_in_word).count()
 }
+
+/// For a binary file, whose parts must stay where its tables say that they are.
+pub fn overwritten(original: &[u8], dice: &mut impl Dice) -> Vec<u8> {
+    let mut bytes = original.to_vec();
+    for _ in 0..=dice.below(MOST_EDITS) {
+        let start = dice.below(bytes.len() as u32) as usize;
+        let end = bytes.len().min(start + (1 << dice.below(4)));
+        let any = dice.below(0x100) as u8;
+        bytes[start..end].fill(dice.pick(&[0, 0xff, any, any]));
+    }
+    bytes
+}

@@ -15,7 +15,7 @@ mod tweak;
 mod values;
 
 pub use dice::Dice;
-pub use garble::garbled;
+pub use garble::{garbled, overwritten};
 pub use inputs::{Coverage, Inputs};
 pub use instruction::{Style, instruction};
 pub use memory::uses_memory;

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use ending::Finished;
 #[allow(unused_imports)]
 pub use llc::{Compiled, Llc};
-pub use llvm_mc::flags as llvm_mc_flags;
+pub use llvm_mc::{flags as llvm_mc_flags, replies_in};
 pub use process::{Program, command_words};
 pub use protocol::Execution;
 pub use stop::{Stop, Stopped};

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::options::{Global, TargetOptions};
 use super::{Output, Status};
-use crate::codec::{Clause, Isa, Reading, read_hex_text};
+use crate::codec::{Clause, Isa, Reading, bare_code, read_hex_text};
 use crate::{input, object};
 use listing::{Listing, Place};
 
@@ -25,8 +25,8 @@ pub struct Arguments {
     /// What Evergreen or Cayman bytes are [default: a program if they start like one, or else alu]
     #[arg(long, value_name = "KIND")]
     clause: Option<ClauseKind>,
-    /// Bytes as llvm-mc reads them, such as `0x01,0x03,0x00,0x7e`; or a code object, an offload
-    /// bundle or a library that holds them, for which --mcpu may be left out
+    /// Hex such as `0x01,0x03,0x00,0x7e` or `7E000301`, a listing or a hex dump; or a code object,
+    /// an offload bundle or a library that holds them, for which --mcpu may be left out
     #[arg(default_value = "-")]
     file: PathBuf,
 }
@@ -81,7 +81,8 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             false,
         )?;
     } else {
-        list_hex_text(&isa, &input::decode(&bytes), reading, &mut listing)?;
+        let text = input::text_of(&arguments.file, &bytes)?;
+        list_hex_text(&isa, &text, reading, &mut listing)?;
     }
     listing.finish()
 }
@@ -91,7 +92,7 @@ fn list_hex_text(isa: &Isa, text: &str, reading: Reading, listing: &mut Listing<
         memchr::memchr(0, text.as_bytes()).is_none(),
         "the file is neither text nor a code object; --raw reads it as machine code"
     );
-    read_hex_text(text, |run| {
+    read_hex_text(&bare_code(text), |run| {
         let run = match run {
             Ok(run) => run,
             Err(bad) => return listing.complain(&Place::line(bad.line), &bad.message, None),

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::options::{Global, TargetOptions};
 use super::{Output, Status};
-use crate::codec::{DecodeError, Form, Inst, Isa, read_hex_text};
+use crate::codec::{DecodeError, Form, Inst, Isa, bare_code, read_hex_text};
 use crate::smt;
 use crate::spec::OpcodeDeclaration;
 use crate::symbolic::Semantics;
@@ -18,7 +18,8 @@ use form::FormView;
 pub struct Arguments {
     #[command(flatten)]
     target: TargetOptions,
-    /// A mnemonic, an instruction, or its bytes in memory order (`0x01,0x03,...` or `0103...`)
+    /// A mnemonic, an instruction, its bytes in memory order (`0x01,0x03,...` or `0103...`), or
+    /// its words (`0x7e000301`)
     #[arg(required = true, value_name = "OPCODE|BYTES")]
     subject: Vec<String>,
 }
@@ -88,11 +89,12 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
 
 fn code_of(subject: &str) -> Option<Vec<u8>> {
     let mut listed = Vec::new();
-    let read = read_hex_text(subject, |run| run.map(|run| listed.extend(&run.bytes)));
-    let code = read.map_or_else(
-        |_| hex::decode(subject.replace(' ', "")).ok(),
-        |()| Some(listed),
-    );
+    let read = read_hex_text(&bare_code(subject), |run| {
+        run.map(|run| listed.extend(&run.bytes))
+    });
+    // Bare digits are in memory order, as wavecheck prints them, and are never words.
+    let bare = hex::decode(subject.replace(' ', "")).ok();
+    let code = bare.or(read.ok().map(|()| listed));
     code.filter(|code| !code.is_empty())
 }
 

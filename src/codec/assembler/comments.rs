@@ -1,15 +1,6 @@
-//! Cuts a file into lines and takes out its comments, which leaves every other character in its place.
+//! Takes out a file's comments, which leaves every other character in its place.
 
 use std::borrow::Cow;
-
-/// As in llvm-mc, a carriage return ends a line even with no line feed after it.
-pub fn source_lines(source: &str) -> impl Iterator<Item = &str> {
-    let (bytes, mut start) = (source.as_bytes(), 0);
-    let ends =
-        memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-    (ends.chain([source.len()]))
-        .map(move |end| &source[std::mem::replace(&mut start, end + 1)..end])
-}
 
 /// Blanks each `/* ... */`. Also gives the line of one that is never closed.
 pub fn without_block_comments(source: &str) -> (Cow<'_, str>, Option<usize>) {

@@ -19,15 +19,17 @@ use super::expression::evaluate;
 use super::form::Content;
 use super::inst::Inst;
 use super::isa::Isa;
+use super::listing::{is_objdump_remark, objdump_label};
 use super::scanner::{Parsed, Reject, Scanner};
 use super::symbols::{Base, Sight, Symbols, Value, View};
+use crate::input;
 use assembly::Notes;
 pub use assembly::{Assembly, Statement};
-pub use comments::source_lines;
 use data::Data;
 use directive::Block;
 use sections::Sections;
 
+const MOST_CODE: usize = 256 << 20;
 const MOST_LINES_SEEN: usize = 1 << 14;
 
 /// A statement's text, and where it stands.
@@ -99,7 +101,7 @@ impl Isa {
         };
         let newlines = memchr::memchr_iter(b'\n', source.as_bytes()).count();
         assembler.assembly.statements.reserve(newlines + 1);
-        for (line, text) in (1..).zip(source_lines(&source)) {
+        for (line, text) in (1..).zip(input::lines(&source)) {
             if !assembler.read_lone_instruction(line, text) {
                 let result =
                     assembler.read_line(line, Scanner::new(comments::without_line_comment(text)));
@@ -164,6 +166,13 @@ impl<'t> Assembler<'_, 't> {
             if block.ends_with(text) {
                 self.block = None;
             }
+            return Ok(());
+        }
+        if let Some(name) = objdump_label(text.rest()) {
+            self.symbols.define(name, line, self.sections.here());
+            return Ok(());
+        }
+        if is_objdump_remark(text.rest()) {
             return Ok(());
         }
         while !text.is_at_end() {
@@ -257,6 +266,9 @@ impl<'t> Assembler<'_, 't> {
                     }
                 }
             },
+            Kind::Data(_) if code.len() > MOST_CODE => {
+                return Err(site.text.reject("the code is over the limit of 256 MiB"));
+            }
             Kind::Data(data) => {
                 let mut text = site.text.seeing(&constants);
                 data.write(&mut text, &addresses, || no_op(self.isa), code)?;

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 pub use script::is_plain;
 
 use super::blame::Attempt;
-use super::ending::Finished;
+use super::ending::{Ending, Finished};
 use super::process::Program;
 use super::{Abilities, Answer, Reply, Request};
 use crate::spec::Target;
@@ -55,6 +55,21 @@ pub fn attempt(program: &Program, target: &Target, batch: &[&Request]) -> Result
     let arguments = script.arguments(flags(target));
     let finished = program.run(&arguments, script.text.as_bytes(), batch.len())?;
     Ok(transcript::read(&script, &finished))
+}
+
+/// For a fuzzer: what this output would mean after two lines of text, and after two blocks.
+pub fn replies_in(stdout: &str, stderr: &str) -> Vec<Reply> {
+    let finished = Finished {
+        stdout: stdout.into(),
+        stderr: stderr.into(),
+        ending: Ending::Exited(Default::default()),
+    };
+    let requests = [
+        Request::Assemble(NOP.0.into()),
+        Request::Disassemble(NOP.1.into()),
+    ];
+    let read = |request| transcript::read(&Script::new(&[request, request]), &finished).replies;
+    requests.iter().flat_map(read).collect()
 }
 
 fn try_out(

@@ -1,7 +1,8 @@
 //! A sequence of instructions from its text, in which `$name` may stand for a constant.
 
-use crate::codec::{Inst, Isa, Operand, source_lines};
+use crate::codec::{Inst, Isa, Operand};
 use crate::diagnostic::Diagnostic;
+use crate::input;
 
 /// Values that fit every field for a number, and that are not inline constants.
 const PROBES: [i64; 2] = [72, 80];
@@ -36,7 +37,7 @@ type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 impl Text<'_> {
     /// `line` counts from 1.
     pub fn error(&self, line: usize, at: usize, message: impl Into<String>) -> Box<Diagnostic> {
-        let text = source_lines(self.text)
+        let text = input::lines(self.text)
             .nth(line - 1)
             .unwrap_or_default()
             .replace('\r', " ");

@@ -126,6 +126,34 @@ impl Tree {
         let declarations = Arc::new(declarations(&folder, backend)?);
         let includes = [&*folder, &root.join("include")];
         let records = tool::run(tblgen, &root.join(relative), &includes)?;
+        Ok(Tree::new(backend, root, records, declarations, models))
+    }
+
+    /// For a fuzzer, which has texts and no folder: llvm-tblgen's output, and C++.
+    pub fn of_texts(records: &str, header: &str, models: &str) -> anyhow::Result<Tree> {
+        let (name, root) = ("fuzzed.models", PathBuf::from("/dev/null"));
+        let models = Models::read(&[SourceFile { name, text: models }], &root)?;
+        let records = Records::read(records.as_bytes())?.unwrap_or_default();
+        let (mut declarations, header) = (Declarations::default(), cpp::tokens(header));
+        declarations.add_class(&header);
+        declarations.add_constructor(cpp::passage(&header, &["start", "("]).unwrap_or_default());
+        declarations.add_enums(&header);
+        Ok(Tree::new(
+            Backend::R600,
+            root,
+            records,
+            declarations.into(),
+            models,
+        ))
+    }
+
+    fn new(
+        backend: Backend,
+        root: PathBuf,
+        records: Records,
+        declarations: Arc<Declarations>,
+        models: Models,
+    ) -> Tree {
         let types = |more: &[u32]| {
             let classes = records.of_kind(Kind::RegisterClass);
             let mut types: Vec<ValueType> = classes.flat_map(Record::register_types).collect();
@@ -134,7 +162,7 @@ impl Tree {
             types.dedup();
             types
         };
-        Ok(Tree {
+        Tree {
             backend,
             root,
             subtargets: Subtarget::all(&records, &declarations),
@@ -146,7 +174,7 @@ impl Tree {
             hooks: Memo::new(),
             pseudos: Memo::new(),
             allowed: Memo::new(),
-        })
+        }
     }
 
     /// The C++ in a field of a fragment or a transform: its model, or else its translation.

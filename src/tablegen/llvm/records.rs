@@ -169,6 +169,7 @@ impl Record {
     }
 }
 
+#[derive(Default)]
 pub struct Records {
     by_name: FxHashMap<String, Record>,
     /// The names of the real instructions that have each `PseudoInstr`.

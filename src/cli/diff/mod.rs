@@ -1,5 +1,7 @@
 //! `wavecheck diff`
 
+mod cases;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -12,7 +14,6 @@ use super::oracles::open_oracles;
 use super::{Output, Status};
 use crate::campaign::{self, LARGEST_BATCH, Ledger};
 use crate::check::differential::Verdict;
-use crate::codec::read_hex_text;
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::{Input, Severity};
 use crate::input;
@@ -25,7 +26,7 @@ pub struct Arguments {
     /// An llvm-mc, or a command that speaks the oracle protocol; may be repeated
     #[arg(long, value_name = "EXE", required = true)]
     oracle: Vec<String>,
-    /// One instruction on each line: assembly, or bytes as in [0x00,0x00,0x80,0xbf]
+    /// One instruction on each line: assembly, or bytes as in [0x00,0x00,0x80,0xbf]. Or a hex dump
     #[arg(default_value = "-")]
     file: PathBuf,
 }
@@ -63,8 +64,7 @@ struct Record<'a> {
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
     let isa = arguments.target.isa(global)?;
     let text = input::read_text(&arguments.file)?;
-    let parse = |(number, line)| Some((number, parse_line(line)?));
-    let lines: Vec<(usize, _)> = (1..).zip(text.lines()).filter_map(parse).collect();
+    let lines = cases::read(&isa, &text);
     let oracles = open_oracles(&arguments.oracle)?;
     campaign::unknown_pairs(std::slice::from_ref(&isa), &oracles)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
@@ -104,32 +104,6 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         counts.new, counts.regressed, counts.known
     ))?;
     Ok(Status::new(counts.is_alarming(), unsupported > 0))
-}
-
-/// `None` for a blank line or a comment.
-fn parse_line(line: &str) -> Option<Result<Input, String>> {
-    let line = line.trim();
-    if line.is_empty() || line.starts_with([';', '#']) || line.starts_with("//") {
-        None
-    } else if line.starts_with('[') || line.starts_with("0x") {
-        Some(parse_block(line).map(Input::Bytes))
-    } else {
-        let comment = [";", "//"].into_iter().filter_map(|mark| line.find(mark));
-        let text = &line[..comment.min().unwrap_or(line.len())];
-        Some(Ok(Input::Text(text.trim_end().to_owned())))
-    }
-}
-
-fn parse_block(line: &str) -> Result<Vec<u8>, String> {
-    let mut blocks = Vec::new();
-    read_hex_text(line, |run| {
-        blocks.push(run.map_err(|bad| bad.message)?.bytes.clone());
-        Ok::<(), String>(())
-    })?;
-    match <[Vec<u8>; 1]>::try_from(blocks) {
-        Ok([bytes]) => Ok(bytes),
-        Err(_) => Err("expected one block of bytes".to_owned()),
-    }
 }
 
 /// Gives the line's verdict.

@@ -1,0 +1,85 @@
+//! The instructions in what a user gives `diff`: lines of assembly, blocks, listings and hex dumps.
+
+use std::convert::Infallible;
+
+use crate::codec::{
+    DecodeError, Isa, MAIN_CLAUSE, Pasted, Run, pasted_lines, read_hex_text, split_comment,
+};
+use crate::finding::Input;
+
+/// The line on which it starts, and the instruction or why it cannot be read.
+pub type Case = (usize, Result<Input, String>);
+
+/// The bytes that are tried where the spec knows no instruction.
+const LONGEST_GUESS: usize = 12;
+/// An empty block, which keeps the bytes before it from running on into those after it.
+const BREAK: &str = "[]";
+
+/// Of a line with both text and code, the case is what its tool was given.
+pub fn read(isa: &Isa, text: &str) -> Vec<Case> {
+    let (mut cases, mut dump) = (Vec::new(), String::new());
+    for (number, pasted) in (1..).zip(pasted_lines(text)) {
+        let mut whole = |input| {
+            cases.push((number, input));
+            BREAK
+        };
+        dump += match &pasted {
+            Pasted::Frame => "",
+            Pasted::Assembled { text, .. } => whole(Ok(Input::Text((*text).to_owned()))),
+            Pasted::Disassembled(code) => whole(one_block(code)),
+            Pasted::Row(code) => code,
+            Pasted::Other(line) => match split_comment(line).0 {
+                block if block.starts_with('[') => whole(one_block(block)),
+                code if code.is_empty() || starts_with_number(code) => code,
+                text => whole(Ok(Input::Text(text.to_owned()))),
+            },
+        };
+        dump.push('\n');
+    }
+    let Ok(()) = read_hex_text(&dump, |run| {
+        match run {
+            Ok(run) => cut(isa, run, &mut cases),
+            Err(bad) => cases.push((bad.line, Err(bad.message))),
+        }
+        Ok::<(), Infallible>(())
+    });
+    cases.sort_by_key(|(line, _)| *line);
+    cases
+}
+
+/// No mnemonic starts with a digit or has only hex digits.
+fn starts_with_number(line: &str) -> bool {
+    let first = line.split([' ', '\t', ',']).next().unwrap_or_default();
+    first.starts_with(|c: char| c.is_ascii_digit()) || first.chars().all(|c| c.is_ascii_hexdigit())
+}
+
+fn one_block(text: &str) -> Result<Input, String> {
+    let mut blocks = Vec::new();
+    read_hex_text(text, |run| {
+        blocks.push(run.map_err(|bad| bad.message)?.bytes.clone());
+        Ok::<(), String>(())
+    })?;
+    match <[Vec<u8>; 1]>::try_from(blocks) {
+        Ok([bytes]) => Ok(Input::Bytes(bytes)),
+        Err(_) => Err("expected one block of bytes".to_owned()),
+    }
+}
+
+/// Where the spec ends each instruction.
+fn cut(isa: &Isa, run: &Run, cases: &mut Vec<Case>) {
+    let (mut line_at, mut start) = (run.line_finder(), 0);
+    while start < run.bytes.len() {
+        let rest = &run.bytes[start..];
+        let (size, step) = match isa.decode_in(MAIN_CLAUSE, rest) {
+            Ok(inst) | Err(DecodeError::Illegal { inst, .. }) => (inst.size(), inst.size()),
+            Err(DecodeError::Truncated { .. }) => (rest.len(), rest.len()),
+            // The oracle may know it, at any length. A short line is taken for one instruction.
+            Err(DecodeError::Undecodable { .. }) => match run.length_of_line_at(start) {
+                Some(length @ 4..=LONGEST_GUESS) => (length, length),
+                _ => (rest.len().min(LONGEST_GUESS), 4),
+            },
+        };
+        cases.push((line_at(start), Ok(Input::Bytes(rest[..size].to_vec()))));
+        start += step;
+    }
+}
