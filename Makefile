@@ -24,7 +24,8 @@ lint: build-packages
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
 	$(CARGO) clippy --locked --all-targets --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* contrib/slurm/* .ci/run
+	scripts/actionlint contrib/github/*.yml
 
 bench: test-packages
 	$(CARGO) bench --locked --no-fail-fast
