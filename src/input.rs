@@ -13,6 +13,7 @@ const LARGEST_BINARY: usize = 1024 * MIB;
 const LARGEST_TEXT: usize = 256 * MIB;
 const LONGEST_LINE: usize = 16 * MIB;
 const MOST_LINES: usize = 10_000_000;
+const ESCAPE: u8 = 0x1b;
 
 /// The path `-` is standard input.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
@@ -24,11 +25,17 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text_of(path, &bytes)?.into_owned())
 }
 
-/// For a file that has been read as bytes.
+/// For a file that has been read as bytes. It loses the colours of the terminal that it came from.
 pub fn text_of<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     check_size(bytes.len(), LARGEST_TEXT).with_context(|| cannot_read(path))?;
-    let text = decode(bytes);
+    let mut text = decode(bytes);
     check_lines(&text).with_context(|| cannot_read(path))?;
+    if memchr::memchr(ESCAPE, text.as_bytes()).is_some() {
+        text = anstream::adapter::strip_str(&text).to_string().into();
+    }
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n").into();
+    }
     Ok(text)
 }
 

@@ -68,7 +68,8 @@ fn asm_finds_the_instructions() {
         "\u{feff}; \u{e9}\r\n{}",
         SOURCE.trim().replace('\n', "\r\n")
     );
-    for text in [lit, shouted, windows].iter().chain(&listings()) {
+    let coloured = SOURCE.replace("v_mov_b32 ", "\x1b[1;32mv_mov_b32\x1b[0m\t");
+    for text in [lit, shouted, windows, coloured].iter().chain(&listings()) {
         assert_eq!(run("asm", text).exits(0).code_hex(), CODE, "{text}");
     }
 }
@@ -89,12 +90,24 @@ fn diff_judges_each_instruction() {
 }
 
 #[test]
+fn rules_may_have_any_line_ends() {
+    let rule = "# \u{e9}\nrule a\n\ttarget gfx900\n\n\tmatch (not i32:$x)\n\temit (v_not_b32 $x)";
+    for end in ["\n", "\r\n", "\r"] {
+        let text = format!("\u{feff}{}", rule.replace('\n', end));
+        let records = wavecheck(&["prove", "--json", "-"], text)
+            .exits(0)
+            .records();
+        assert_eq!(records[0]["location"], "-:2");
+    }
+}
+
+#[test]
 fn what_could_be_misread_is_refused_with_its_cause() {
     for (text, cause) in [
         ("1 3 0 126", "a byte has 2 digits"),
         ("0000000 0301 7e00", "a byte has 2 digits"),
         ("0103007e0103007e", "to show their order"),
-        ("00000000  01 03 00 7e", "if that is an address"),
+        ("00000080  01 03 00 7e", "if that is an address"),
         ("00000000: 0103007e  ...~", "found `00000000:`"),
         ("*", "hexdump -v"),
         ("s_branch f ; encoding: [A,A,0x82,0xbf]", "a fixup"),

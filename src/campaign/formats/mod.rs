@@ -24,8 +24,8 @@ const TOY_HEADER: &str = "class R600Subtarget { bool IsCayman = false; Generatio
     void start() { if (Age >= EVERGREEN && !IsCayman) HasFma = 1 << Age == 32; } };
     namespace Word { enum { HALF = 16, BITS = HALF << 1 }; }";
 const MODELS: &str = include_str!("../../../spec/llvm/r600.models");
-const RULES: &str = "rule pair\n target gfx900\n before\n  s_not_b32 s0, s1\n  s_and_b32 s2, s0, s3
- after\n  s_andn2_b32 s2, s3, s1\n live-out s2, scc\n";
+const RULES: &str = "rule pair\n target gfx900\n before s_not_b32 s0, s1\n  s_and_b32 s2, s0, s3
+ after s_andn2_b32 s2, s3, s1\n live s2, scc\n";
 /// Standard output, a form feed, and standard error.
 const TRANSCRIPT: &str = "\t.text\n\ts_nop 0 ; encoding: [0x00,0x00,0x80,0xbf]\nwavecheck.end.0:
 \ts_movk_i32 s0, 0x0 ; encoding: [0x00,0x00,0x00,0xb0]\n\ts_branch a ; encoding: [A,A,0x82,0xbf]
