@@ -15,7 +15,7 @@ use crate::state::Vector;
 use crate::symbolic::Semantics;
 use crate::tablegen::SourceFile;
 use crate::tablegen::llvm::Tree;
-use crate::{corpus, input, oracle};
+use crate::{corpus, input, ir, oracle};
 
 const MOST_STEPS: u64 = 100;
 const TOY_RECORDS: &str = include_str!("samples/records.txt");
@@ -96,6 +96,11 @@ const FORMATS: &[Format] = &[
         sample: Sample::Text(TRANSCRIPT),
         read: read_transcript,
     },
+    Format {
+        name: "LLVM IR",
+        sample: Sample::Text(include_str!("samples/module.ll")),
+        read: read_module,
+    },
 ];
 
 /// Its format's name, and its bytes.
@@ -172,6 +177,15 @@ fn read_transcript(_: &Semantics<'_>, bytes: &[u8]) -> Result<()> {
     let text = input::decode(bytes);
     let (stdout, stderr) = text.split_once('\x0c').unwrap_or((&text, ""));
     black_box(oracle::replies_in(stdout, stderr));
+    Ok(())
+}
+
+fn read_module(_: &Semantics<'_>, bytes: &[u8]) -> Result<()> {
+    let module = ir::Module::parse(&input::decode(bytes))?;
+    for definition in &module.definitions {
+        black_box(module.only(&definition.name));
+        black_box(ir::module_text(&definition.function, ir::NEWEST_RELEASE));
+    }
     Ok(())
 }
 

@@ -67,9 +67,7 @@ impl Notation for Integer {
     }
 
     fn parse(&self, text: &mut Scanner<'_>, _: &mut Draft<'_>) -> Parsed<Option<u32>> {
-        let starts_with_digit = text.peek().is_some_and(|byte| byte.is_ascii_digit());
-        let is_absent =
-            self.keyword.is_none() && !starts_with_digit && { *text }.number()?.is_none();
+        let is_absent = self.keyword.is_none() && { *text }.number()?.is_none();
         if is_absent || !eat_keyword(&self.keyword, text) {
             return Ok(None);
         }
