@@ -17,6 +17,7 @@ for ((number = 1; number <= count; number++)); do
   statuses+=$status
 done
 
+[ ${#databases[@]} -gt 0 ] || exit 2
 wavecheck corpus merge --db "$corpus" "${databases[@]}" || exit 2
 wavecheck corpus report --db "$corpus" --output "${corpus%.db}.html" || exit 2
 for status in 2 1 3; do
