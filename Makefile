@@ -24,13 +24,13 @@ lint: build-packages
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
 	$(CARGO) clippy --locked --all-targets --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
-	shellcheck scripts/* contrib/slurm/* .ci/run
+	shellcheck scripts/* contrib/slurm/* tests/data/docs/bin/* .ci/run
 	scripts/actionlint contrib/github/*.yml
 
 bench: test-packages
 	$(CARGO) bench --locked --no-fail-fast
 
-# `make nightly TIME=28800 ORACLE=build/bin/llvm-mc`; see docs/corpus.md.
+# `make nightly TIME=28800 ORACLE=build/bin/llvm-mc`; see docs/nightly.md.
 nightly: build $(if $(ORACLE),,llvm-packages)
 	command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 	scripts/with-z3 scripts/nightly

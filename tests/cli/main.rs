@@ -7,6 +7,7 @@ mod code_objects;
 mod codec;
 mod corpus;
 mod differential;
+mod docs;
 mod equiv;
 mod explain;
 mod floats;

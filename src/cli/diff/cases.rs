@@ -7,8 +7,25 @@ use crate::codec::{
 };
 use crate::finding::Input;
 
-/// The line on which it starts, and the instruction or why it cannot be read.
-pub type Case = (usize, Result<Input, String>);
+pub struct Case {
+    /// Where it starts.
+    pub line: usize,
+    /// Or why it cannot be read.
+    pub input: Result<Input, String>,
+    /// It was cut from a run of bytes, so its line does not say which it is.
+    pub is_cut: bool,
+}
+
+impl Case {
+    fn whole(line: usize, input: Result<Input, String>) -> Case {
+        let is_cut = false;
+        Case {
+            line,
+            input,
+            is_cut,
+        }
+    }
+}
 
 /// The bytes that are tried where the spec knows no instruction.
 const LONGEST_GUESS: usize = 12;
@@ -20,7 +37,7 @@ pub fn read(isa: &Isa, text: &str) -> Vec<Case> {
     let (mut cases, mut dump) = (Vec::new(), String::new());
     for (number, pasted) in (1..).zip(pasted_lines(text)) {
         let mut whole = |input| {
-            cases.push((number, input));
+            cases.push(Case::whole(number, input));
             BREAK
         };
         dump += match &pasted {
@@ -39,11 +56,11 @@ pub fn read(isa: &Isa, text: &str) -> Vec<Case> {
     let Ok(()) = read_hex_text(&dump, |run| {
         match run {
             Ok(run) => cut(isa, run, &mut cases),
-            Err(bad) => cases.push((bad.line, Err(bad.message))),
+            Err(bad) => cases.push(Case::whole(bad.line, Err(bad.message))),
         }
         Ok::<(), Infallible>(())
     });
-    cases.sort_by_key(|(line, _)| *line);
+    cases.sort_by_key(|case| case.line);
     cases
 }
 
@@ -79,7 +96,11 @@ fn cut(isa: &Isa, run: &Run, cases: &mut Vec<Case>) {
                 _ => (rest.len().min(LONGEST_GUESS), 4),
             },
         };
-        cases.push((line_at(start), Ok(Input::Bytes(rest[..size].to_vec()))));
+        cases.push(Case {
+            line: line_at(start),
+            input: Ok(Input::Bytes(rest[..size].to_vec())),
+            is_cut: run.length_of_line_at(start) != Some(size),
+        });
         start += step;
     }
 }

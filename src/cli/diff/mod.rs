@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::options::{Global, TargetOptions};
 use super::oracles::open_oracles;
+use super::output::Hex;
 use super::{Output, Status};
 use crate::campaign::{self, LARGEST_BATCH, Ledger};
 use crate::check::differential::Verdict;
@@ -18,6 +19,7 @@ use crate::corpus::{Corpus, Novelty};
 use crate::finding::{Input, Severity};
 use crate::input;
 use crate::oracle::Oracle;
+use cases::Case;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,6 +56,8 @@ enum Opinion<'a> {
 #[derive(Serialize)]
 struct Record<'a> {
     line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<Hex<'a>>,
     #[serde(flatten)]
     weightiest: Opinion<'a>,
     /// By command, if there are several.
@@ -75,18 +79,18 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
 
     let mut totals = BTreeMap::new();
     for lines in lines.chunks(LARGEST_BATCH) {
-        let inputs: Vec<Input> = lines.iter().flat_map(|(_, input)| input.clone()).collect();
+        let inputs: Vec<Input> = lines.iter().flat_map(|case| case.input.clone()).collect();
         let verdicts = campaign::diff(&isa, &oracles, &inputs, &mut ledger)?;
         let mut columns: Vec<_> = verdicts.into_iter().map(Vec::into_iter).collect();
-        for (line, input) in lines {
-            let row: Vec<Verdict> = match input {
+        for case in lines {
+            let row: Vec<Verdict> = match &case.input {
                 Ok(_) => columns.iter_mut().flat_map(Iterator::next).collect(),
                 Err(bad) => oracles
                     .iter()
                     .map(|_| Verdict::Unsupported(bad.clone()))
                     .collect(),
             };
-            let word = print_line(*line, oracles.iter().zip(&row), &ledger, output)?;
+            let word = print_line(case, oracles.iter().zip(&row), &ledger, output)?;
             *totals.entry(word).or_default() += 1;
         }
     }
@@ -103,12 +107,18 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         "{cases} lines: {agree} agree, {benign} benign, {unsupported} unsupported, {finding} with findings ({} new, {} regressed, {} known)",
         counts.new, counts.regressed, counts.known
     ))?;
+    if finding > 0 {
+        let db = global.db.display();
+        output.line(format_args!(
+            "To see one: wavecheck corpus show --db {db} ID"
+        ))?;
+    }
     Ok(Status::new(counts.is_alarming(), unsupported > 0))
 }
 
 /// Gives the line's verdict.
 fn print_line<'a>(
-    line: usize,
+    case: &Case,
     verdicts: impl Iterator<Item = (&'a Oracle, &'a Verdict)>,
     ledger: &Ledger<'_>,
     output: &mut Output,
@@ -118,6 +128,12 @@ fn print_line<'a>(
         _ => (oracle, verdict, String::new()),
     };
     let verdicts: Vec<_> = verdicts.map(with_id).collect();
+    let (line, bytes) = match &case.input {
+        Ok(input @ Input::Bytes(bytes)) if case.is_cut => {
+            (format!("{} {input}", case.line), Some(Hex(bytes)))
+        }
+        _ => (case.line.to_string(), None),
+    };
     let mut opinions = BTreeMap::new();
     for (oracle, verdict, id) in &verdicts {
         let opinion = Opinion::new(verdict, id, ledger);
@@ -132,7 +148,8 @@ fn print_line<'a>(
         opinions.clear();
     }
     output.record(Record {
-        line,
+        line: case.line,
+        bytes,
         weightiest,
         oracles: opinions,
     })?;

@@ -1,0 +1,2 @@
+v_mov_b32 v0, v1
+s_endpgm
