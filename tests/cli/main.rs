@@ -28,3 +28,4 @@ mod r600_programs;
 mod run;
 mod shards;
 mod spec_errors;
+mod validate;

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use super::samples::interesting;
 use crate::smt::{Answer, Budget, Model};
-use crate::term::{Node, Term, Terms};
+use crate::term::{Binary, Node, Term, Terms, Unary};
 use gates::{Bit, Gates};
 use opaque::{Application, Function};
 
@@ -31,6 +31,21 @@ const MOST_GATES: usize = 1 << 21;
 
 /// The lowest bit first.
 type Word = Vec<Bit>;
+
+/// A term's bits.
+struct Built {
+    merged: Word,
+    /// For an adder. The top bits of a sum may be proved to be zeros or copies of its sign, but only
+    /// their own forms show what its carries were.
+    summed: Word,
+}
+
+impl From<Word> for Built {
+    fn from(merged: Word) -> Built {
+        let summed = merged.clone();
+        Built { merged, summed }
+    }
+}
 
 struct Circuit<'t> {
     terms: &'t Terms,
@@ -101,28 +116,64 @@ impl Circuit<'_> {
 
     /// `None` if it takes too many gates.
     fn build(&mut self, root: Term) -> Option<Bit> {
-        let mut words: FxHashMap<Term, Word> = FxHashMap::default();
-        let add_constant = |words: &mut FxHashMap<Term, Word>, term: Term| {
+        let mut built: FxHashMap<Term, Built> = FxHashMap::default();
+        let add_constant = |built: &mut FxHashMap<Term, Built>, term: Term| {
             if let Some(value) = term.as_constant() {
-                words.insert(term, words::constant(value, term.width()));
+                built.insert(term, Built::from(words::constant(value, term.width())));
             }
         };
-        add_constant(&mut words, root);
+        add_constant(&mut built, root);
         for (term, node) in self.terms.reachable(&[root]) {
-            node.map(|operand| add_constant(&mut words, operand));
-            let word = match self.variables.get(&term) {
-                Some(known) => known.clone(),
-                None => self.operation(node.map(|operand| &words[&operand]), term.width()),
-            };
-            if let Node::Variable(_) = node {
-                self.variables.insert(term, word.clone());
-            }
-            words.insert(term, self.merged(word));
+            node.map(|operand| add_constant(&mut built, operand));
+            let own = self.term(term, node, &built);
+            built.insert(term, own);
             if self.gates.all.len() > MOST_GATES {
                 return None;
             }
         }
-        Some(words[&root][0])
+        Some(built[&root].merged[0])
+    }
+
+    fn term(&mut self, term: Term, node: Node, built: &FxHashMap<Term, Built>) -> Built {
+        let (width, terms) = (term.width(), self.terms);
+        let merged = node.map(|operand| &built[&operand].merged);
+        let summed = node.map(|operand| &built[&operand].summed);
+        let negates = |a: Term, b: Term| match terms.node(a) {
+            Some(Node::Binary(Binary::Sub, zero, x)) => (zero, x) == (Term::zero(width), b),
+            node => node == Some(Node::Unary(Unary::Neg, b)),
+        };
+        let word = match node {
+            Node::Variable(_) => {
+                let word = self.variables.get(&term).cloned();
+                let word = word.unwrap_or_else(|| self.input_word(width));
+                self.variables.insert(term, word.clone());
+                word
+            }
+            Node::Extract { .. } | Node::Concat { .. } | Node::SignExtend(_) => {
+                return Built {
+                    merged: self.operation(merged, width),
+                    summed: self.operation(summed, width),
+                };
+            }
+            Node::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), _, b)
+                if op != Binary::Mul || b.as_constant().is_some() =>
+            {
+                let mut summed = self.operation(summed, width);
+                let merged = self.merged(summed.clone());
+                for (position, bit) in merged.iter().enumerate() {
+                    if !bit.is_constant() && !merged[..position].contains(bit) {
+                        summed[position] = *bit;
+                    }
+                }
+                return Built { merged, summed };
+            }
+            // An absolute value is a sum too, and compilers reorder it with others.
+            Node::Ite(condition, a, b) if negates(a, b) => {
+                self.negated_if(built[&condition].merged[0], &built[&b].merged)
+            }
+            _ => self.operation(merged, width),
+        };
+        Built::from(self.merged(word))
     }
 
     /// Its patterns are boundary values, on which comparisons and counts go both ways.

@@ -148,7 +148,7 @@ impl Circuit<'_> {
         }
     }
 
-    fn negated_if(&mut self, condition: Bit, word: &[Bit]) -> Word {
+    pub(super) fn negated_if(&mut self, condition: Bit, word: &[Bit]) -> Word {
         let flipped = Word::from_iter(word.iter().map(|bit| self.gates.xor(*bit, condition)));
         self.sum(&flipped, &vec![Bit::FALSE; word.len()], condition)
     }
