@@ -25,6 +25,7 @@ pub fn routines_in_listing(
     let mut routines: Vec<(&str, Result<Routine, String>)> = Vec::new();
     let mut directives: HashMap<&str, HashMap<&str, u32>> = HashMap::new();
     let (mut is_inside, mut kernel, mut config) = (false, "", Vec::new());
+    let is_for_mesa = text.contains("-mesa3d-");
     let mut pieces = pieces.iter().peekable();
     for (number, line) in (1..).zip(text.lines()) {
         let mut words = line.split_whitespace();
@@ -34,7 +35,7 @@ pub fn routines_in_listing(
             .map(|(label, _)| label.trim_matches('"'));
         match (first, label) {
             (_, Some(name)) if names.contains(name) => {
-                let mut routine = Routine::default();
+                let mut routine = Routine { is_for_mesa, ..Routine::default() };
                 routine.configure(
                     std::mem::take(&mut config).as_chunks().0,
                     hardware.is_r600(),

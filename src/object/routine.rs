@@ -18,6 +18,7 @@ use crate::state::{SCRATCH_BASE, TRAP};
 const COMPUTE_PGM_RSRC1: u32 = 0xb848;
 const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
 const SPILLED_VGPRS: u32 = 8;
+const ELFOSABI_AMDGPU_MESA3D: u8 = 66;
 /// With no operating system, nine words of sizes precede a kernel's arguments.
 const IMPLICIT_BYTES: u32 = 36;
 
@@ -29,6 +30,8 @@ pub struct Routine {
     pub code: Vec<u8>,
     /// A shader that has scratch takes its wave's offset in the SGPR after its arguments.
     pub has_own_scratch_buffer: bool,
+    /// A shader for Mesa has a pointer in its first two SGPRs.
+    pub is_for_mesa: bool,
     /// Where a kernel's first argument is, from the start of all.
     pub argument_offset: u32,
     pub(super) descriptor: Option<Descriptor>,
@@ -169,18 +172,19 @@ impl CodeObject<'_> {
         let mut settings = pairs
             .split(|[name, _]| *name == divider)
             .skip(is_r600.into());
-        let has_system = matches!(elf.flags(), FileFlags::Elf { os_abi, .. } if os_abi.0 != 0);
+        let system = match elf.flags() { FileFlags::Elf { os_abi, .. } => os_abi.0, _ => 0 };
         let relocations = relocations(&elf)?;
         let mut routines = Routines::new();
         for ((section, start, name), symbol) in functions {
             let mut routine = Routine {
                 code: contents(&elf, &symbol)?.to_vec(),
+is_for_mesa: system == ELFOSABI_AMDGPU_MESA3D,
                 ..Routine::default()
             };
             let end = start.saturating_add(symbol.size());
             let linked = (relocations.range((section, start)..(section, end)))
                 .try_for_each(|((_, at), to)| routine.link((at - start) as usize, to, hardware));
-            if let Some(settings) = settings.next().filter(|_| is_r600 || !has_system) {
+            if let Some(settings) = settings.next().filter(|_| is_r600 || system == 0) {
                 routine.configure(settings, is_r600);
             }
             let header =

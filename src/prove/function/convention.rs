@@ -137,7 +137,7 @@ impl Call {
         }
         let (mut given, mut spare) = (registers(isa), registers(isa));
         let (is_passed, skipped) = pixel_inputs(function)?;
-        given.vectors = skipped;
+        (given.scalars, given.vectors) = (2 * u8::from(subject.routine.is_for_mesa), skipped);
         for (parameter, is_passed) in function.parameters.iter().zip(is_passed) {
             let from = if is_passed { &mut given } else { &mut spare };
             let mut slots = from.place(&parameter.ty, &|_| parameter.inreg)?;

@@ -266,6 +266,12 @@ impl<'j> Judge<'j> {
                 .settle(&mut self.terms, choice.variable, &guess, &[]);
             model.set(choice.variable, model.evaluate(&self.terms, value));
         }
+        let variables = self.terms.variables(&[self.comparison.is_wrong]);
+        // Where any lane will do, it is one that another can come before.
+        let lane = self.terms.variables(&[self.comparison.call.entry.lane])[0];
+        if !variables.contains(&lane) {
+            model.set(lane, 1);
+        }
         let (companions, mut alone) = (self.companions(&model), None);
         for companion in [None].into_iter().chain(companions.iter().map(Some)) {
             let replay = Replay {
@@ -293,7 +299,6 @@ impl<'j> Judge<'j> {
             }
             alone.get_or_insert(replayed.example);
         }
-        let variables = self.terms.variables(&[self.comparison.is_wrong]);
         let is_foreign = |name: &str| {
             ["other_lane", "mask", "spilled", "scratch"]
                 .iter()
