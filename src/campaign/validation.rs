@@ -95,6 +95,9 @@ impl<'v> Validation<'v> {
     ) -> Decision {
         match (&definition.function, routines.get(&definition.name)) {
             (Ok(function), Some(Ok(routine))) => {
+                if let Some(flag) = function::float_flag(self.flags, function) {
+                    return Decision::new(Verdict::Unsupported, format!("floats under `{flag}`"));
+                }
                 let subject = Subject {
                     semantics,
                     function,

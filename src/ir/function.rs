@@ -71,6 +71,8 @@ pub struct Promises {
     /// It lies in one of these, each from its first number up to its second, perhaps wrapping.
     pub ranges: Vec<(u128, u128)>,
     pub nonnull: bool,
+    /// Memory that is not used may be loaded through it.
+    pub dereferenceable: bool,
     pub alignment: Option<u64>,
     /// A mask, as for `llvm.is.fpclass`.
     pub nofpclass: u32,

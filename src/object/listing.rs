@@ -35,11 +35,15 @@ pub fn routines_in_listing(
             .map(|(label, _)| label.trim_matches('"'));
         match (first, label) {
             (_, Some(name)) if names.contains(name) => {
-                let mut routine = Routine { is_for_mesa, ..Routine::default() };
-                routine.configure(
-                    std::mem::take(&mut config).as_chunks().0,
-                    hardware.is_r600(),
-                );
+                let mut routine = Routine {
+                    is_for_mesa,
+                    ..Routine::default()
+                };
+                let config = std::mem::take(&mut config);
+                // There a kernel's header says how it starts, and is not read.
+                if hardware.is_r600() || !is_for_mesa {
+                    routine.configure(config.as_chunks().0, hardware.is_r600());
+                }
                 routines.push((name, Ok(routine)));
                 is_inside = true;
             }

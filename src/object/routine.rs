@@ -172,13 +172,16 @@ impl CodeObject<'_> {
         let mut settings = pairs
             .split(|[name, _]| *name == divider)
             .skip(is_r600.into());
-        let system = match elf.flags() { FileFlags::Elf { os_abi, .. } => os_abi.0, _ => 0 };
+        let system = match elf.flags() {
+            FileFlags::Elf { os_abi, .. } => os_abi.0,
+            _ => 0,
+        };
         let relocations = relocations(&elf)?;
         let mut routines = Routines::new();
         for ((section, start, name), symbol) in functions {
             let mut routine = Routine {
                 code: contents(&elf, &symbol)?.to_vec(),
-is_for_mesa: system == ELFOSABI_AMDGPU_MESA3D,
+                is_for_mesa: system == ELFOSABI_AMDGPU_MESA3D,
                 ..Routine::default()
             };
             let end = start.saturating_add(symbol.size());

@@ -65,7 +65,7 @@ impl Parser<'_, '_> {
                 "noundef" => found.promises.noundef = true,
                 "nonnull" => found.promises.nonnull = true,
                 "dereferenceable" => {
-                    found.promises.noundef = true;
+                    (found.promises.noundef, found.promises.dereferenceable) = (true, true);
                     self.skip_brackets("(");
                 }
                 "align" => found.promises.alignment = Some(self.alignment()?),

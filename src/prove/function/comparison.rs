@@ -48,6 +48,8 @@ pub struct Comparison {
     pub source_memory: LaneMemory,
     /// The IR's behaviour is defined, and stays within the memory that there is.
     pub is_defined: Term,
+    /// The IR says that more memory exists than it uses.
+    pub may_load_anywhere: bool,
     pub observations: Vec<Observation>,
     pub obligations: Vec<Obligation>,
     /// The addresses at which the obligations compare memory. Each is any.
@@ -108,6 +110,7 @@ impl Comparison {
             source,
             source_memory,
             is_defined: terms.not(is_undefined),
+            may_load_anywhere: (function.parameters.iter()).any(|it| it.promises.dereferenceable),
             observations: Vec::new(),
             obligations: Vec::new(),
             probes: Vec::new(),
@@ -125,6 +128,9 @@ impl Comparison {
         poisons.retain(|poison| *poison != Term::FALSE);
         poisons.dedup();
         comparison.compare_memory(terms, &poisons);
+        if !comparison.may_load_anywhere {
+            comparison.compare_pages(terms);
+        }
         comparison.compare_frames(terms);
         let obstacles = comparison.machine.obstacles.iter().map(|(met, _)| *met);
         let is_excused = terms.any(obstacles.chain([may_load_poison, is_undefined]));
@@ -213,7 +219,10 @@ impl Comparison {
                 self.observe(terms, observation);
             }
         }
-        // Compilers widen loads, so only a page that the IR does not reach may be absent.
+    }
+
+    /// Compilers widen loads, so only a page that the IR does not reach may be absent.
+    fn compare_pages(&mut self, terms: &mut Terms) {
         let [ours, theirs] = [&self.source_memory, &self.machine.memory].map(|it| pages(terms, it));
         for (guard, page) in theirs {
             let absent = Vec::from_iter(ours.iter().map(|&(is_reached, own)| {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use crate::codec::Isa;
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, Type};
 use crate::object::{Hardware, Piece, Routines, for_each_code_object, routines_in_listing};
 use crate::spec::{Spec, Target};
 
@@ -30,6 +30,16 @@ pub fn target(spec: &Spec, flags: &[String], function: &Function) -> Result<Targ
     };
     let features = lists.flat_map(|list| list.split(',')).filter(is_meaningful);
     spec.target(processor, &Vec::from_iter(features).join(","))
+}
+
+/// One of llc's flags that changes what the function's floats mean, as its text does not show.
+pub fn float_flag<'f>(flags: &'f [String], function: &Function) -> Option<&'f String> {
+    let mut operands = function.instructions().flat_map(|it| &it.operands);
+    let types = function.instructions().map(|it| &it.ty);
+    let is_float = |ty: &Type| matches!(ty.element(), Type::Float(_));
+    let has_floats = operands.any(|it| is_float(&it.ty)) || types.into_iter().any(is_float);
+    let is_about_floats = |flag: &&String| flag.contains("fp-math") || flag.contains("fp-contract");
+    flags.iter().find(is_about_floats).filter(|_| has_floats)
 }
 
 /// Without a triple, llc would compile for the host.

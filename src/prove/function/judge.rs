@@ -20,6 +20,8 @@ const MOST_COMPANIONS: usize = 4;
 const MOST_GUESSES: usize = 8;
 
 const WAITS: &str = "hazards and wait counts are not checked";
+const ANYWHERE: &str =
+    "with a `dereferenceable` argument, it is not checked that the loads stay in its memory";
 const ALONE: &str = "no other work-item writes what this one reaches, so orderings are not checked";
 
 pub struct Judge<'j> {
@@ -75,6 +77,7 @@ impl<'j> Judge<'j> {
             let assumptions = self.comparison.call.assumptions.iter().copied();
             let assumptions = assumptions
                 .chain(has_memory.then_some(ALONE))
+                .chain(self.comparison.may_load_anywhere.then_some(ANYWHERE))
                 .chain([WAITS]);
             decision.assumptions = assumptions.map(str::to_owned).collect();
         }

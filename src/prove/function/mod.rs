@@ -18,7 +18,7 @@ use crate::ir::Function;
 use crate::object::Routine;
 use crate::symbolic::Semantics;
 
-pub use compiled::{routines, routines_in_assembly, target, with_triple};
+pub use compiled::{float_flag, routines, routines_in_assembly, target, with_triple};
 
 pub struct Subject<'s> {
     pub semantics: &'s Semantics<'s>,

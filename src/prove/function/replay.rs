@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Subject;
 use super::comparison::{Comparison, Observation, PAGE_BITS, Place, pages};
+use super::world::POINTER_BITS;
 use crate::interp::{Change, Runner, Settings, Traced, Workgroup};
 use crate::ir::Scalar;
 use crate::prove::outcome::{Counterexample, Number, Step};
@@ -156,9 +157,15 @@ impl Replay<'_> {
         machine.lds = lds
             .map(|at| self.model.byte(Space::Lds.name(), at))
             .collect();
-        let reached = pages(terms, &self.comparison.source_memory).into_iter();
+        let mut reached = pages(terms, &self.comparison.source_memory);
+        if self.comparison.may_load_anywhere {
+            reached.extend(pages(terms, &self.comparison.machine.memory));
+        }
+        let reached = reached.into_iter();
         let reached = reached.map(|(guard, page)| self.model.evaluate_all(terms, &[guard, page]));
-        let reached = reached.filter(|it| it[0] == 1).map(|it| it[1] << PAGE_BITS);
+        let reached = reached
+            .filter(|it| it[0] == 1 && it[1] >> (POINTER_BITS - PAGE_BITS) == 0)
+            .map(|it| it[1] << PAGE_BITS);
         let mut regions = Vec::from_iter(BTreeSet::from_iter(reached).into_iter().map(|first| {
             let bytes = (first..first + (1 << PAGE_BITS))
                 .map(|at| self.model.byte(Space::Global.name(), at));

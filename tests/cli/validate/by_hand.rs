@@ -164,6 +164,8 @@ fn memory_must_agree_and_no_other_page_may_be_reached() {
         ir,
         &format!("{store}|global_load_ushort v2, v[0:1], off offset:2"),
     );
+    let stray = format!("{store}|global_load_ushort v2, v[0:1], off offset:2");
+    proves(&ir.replacen("%p", "dereferenceable(4) %p", 1), &stray);
     let below = format!("s_sub_u32 s4, s32, 256|buffer_store_dword v2, off, s[0:3], s4|{store}");
     gives("unsupported", "own stack", ir, &below);
 }

@@ -102,6 +102,20 @@ fn correct_code_is_proved_on_every_family_with_either_selector_at_any_level() {
 }
 
 #[test]
+fn a_flag_that_changes_floats_leaves_the_integers_provable() {
+    let flags = "-mcpu=gfx900 -denormal-fp-math-f32=preserve-sign";
+    for record in validate(&data("callable.ll"), &llvm::program("llc"), flags)
+        .exits(3)
+        .records()
+    {
+        assert_eq!(
+            record["verdict"] == "proved",
+            record["function"] != "floats"
+        );
+    }
+}
+
+#[test]
 fn each_release_passes_arguments_as_expected() {
     for release in installed_releases() {
         for file in ["callable.ll", "shaders.ll"] {
