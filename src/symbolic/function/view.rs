@@ -79,7 +79,7 @@ impl View<'_, '_, '_> {
         };
         let (first, row) = (by_lane[0] as u64, 4 * u64::from(entry.wave_size));
         let is_interleaved =
-            (by_lane.iter().zip(0..)).all(|(at, lane)| at - 4 * lane == by_lane[0]);
+            (by_lane.iter().zip(0..)).all(|(at, lane)| *at == by_lane[0] + 4 * lane);
         let is_in_word = first.wrapping_sub(SCRATCH_BASE) % row + u64::from(bytes) <= 4;
         if !(is_interleaved && is_in_word && entry.stack.contains(&first)) {
             return Region::Unmodelled("scratch outside the function's own stack");
