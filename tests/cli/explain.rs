@@ -62,8 +62,8 @@ fn coverage_says_what_is_modelled_and_why_the_rest_is_not() {
     let records = outcome.records();
     let find = |mnemonic: &str| records.iter().find(|r| r["mnemonic"] == mnemonic).unwrap();
     assert_eq!(
-        find("v_bfe_u32"),
-        &json!({ "mnemonic": "v_bfe_u32", "format": "vop3", "class": "integer", "semantics": true, "interpreted": true })
+        find("s_bfe_u32"),
+        &json!({ "mnemonic": "s_bfe_u32", "format": "sop2", "class": "integer", "semantics": true, "interpreted": true })
     );
     let matrix = find("v_wmma_f32_16x16x16_f16");
     assert_eq!(
@@ -78,8 +78,9 @@ fn coverage_says_what_is_modelled_and_why_the_rest_is_not() {
             "{record}"
         );
     }
-    assert_eq!(
-        outcome.summary()["freedoms"][0]["opcodes"],
-        json!(["s_max_i32", "s_max_u32"])
-    );
+    assert_eq!(find("s_max_i32")["freedoms"], json!(["max_tie"]));
+    let summary = outcome.summary();
+    let freedoms = summary["freedoms"].as_array().unwrap();
+    let tie = freedoms.iter().find(|it| it["name"] == "max_tie").unwrap();
+    assert_eq!(tie["opcodes"], json!(["s_max_i32", "s_max_u32"]));
 }
