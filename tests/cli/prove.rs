@@ -219,7 +219,8 @@ fn an_edited_spec_brings_its_own_rules() {
         "(setne $mask, -1)",
         "(setne $mask, 0)",
     );
-    let outcome = sandbox.run(&["prove", "--spec", "spec"]).exits(1);
+    let arguments = ["prove", "--spec=spec", "--only=evergreen-bitfield.rules"];
+    let outcome = sandbox.run(&arguments).exits(1);
     assert!(
         outcome
             .stdout

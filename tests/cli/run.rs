@@ -126,9 +126,8 @@ fn a_float_is_held_to_its_bounds() {
 #[test]
 fn what_is_not_modelled_is_unsupported_and_never_a_pass() {
     let programs = [
-        "s_mov_b32 s1, ttmp0",
-        "v_mov_b32_dpp v1, v2 quad_perm:[0,0,0,0]",
-        "v_mov_b32_dpp v1, v2 dpp8:[0,0,0,0,0,0,0,0]",
+        "s_getreg_b32 s1, hwreg(HW_REG_HW_ID1)",
+        "buffer_load_dword v[1:2], off, s[4:7], 0 tfe",
         "image_get_lod v8, v16, s[8:15], s[0:3] dmask:0x1 dim:SQ_RSRC_IMG_1D",
     ];
     for assembly in programs {
