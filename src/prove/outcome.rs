@@ -94,7 +94,9 @@ impl Decision {
             self.reason = Some(own.summary());
         }
         if other.verdict == self.verdict {
-            if other.reason == self.reason || self.verdict == Verdict::Refuted {
+            // Later targets get less budget, which an unknown's reason names.
+            let may_differ = matches!(self.verdict, Verdict::Refuted | Verdict::Unknown);
+            if may_differ || other.reason == self.reason {
                 add_new(&mut self.targets, other.targets);
             }
             add_new(&mut self.assumptions, other.assumptions);

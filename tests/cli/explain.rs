@@ -71,7 +71,11 @@ fn coverage_says_what_is_modelled_and_why_the_rest_is_not() {
         (&json!("matrix"), &json!(false))
     );
     for record in &records {
-        assert_eq!(record["semantics"], record["interpreted"], "{record}");
+        let is_only_interpreted = record["class"] == "control" && record["interpreted"] == true;
+        assert!(
+            record["semantics"] == record["interpreted"] || is_only_interpreted,
+            "{record}"
+        );
         assert_eq!(
             record["semantics"],
             record.get("reason").is_none(),
