@@ -11,7 +11,7 @@ const MIB: usize = 1 << 20;
 const LARGEST_BINARY: usize = 1024 * MIB;
 /// Also of all that comes through a pipe, whose buffer needs room to grow.
 const LARGEST_TEXT: usize = 256 * MIB;
-const LONGEST_LINE: usize = 16 * MIB;
+pub const LONGEST_LINE: usize = 16 * MIB;
 const MOST_LINES: usize = 10_000_000;
 const ESCAPE: u8 = 0x1b;
 

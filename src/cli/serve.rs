@@ -1,6 +1,6 @@
 //! `wavecheck serve`: the answering side of the protocol in docs/oracles.md.
 
-use std::io::{self, BufRead, BufReader, Stdin};
+use std::io::{self, BufRead, BufReader, Read, Stdin};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use super::options::Global;
 use super::{Output, Status};
 use crate::check::{self, DEFAULT_MAX_STEPS, Engine};
 use crate::codec::{Inst, Isa};
+use crate::input::LONGEST_LINE;
 use crate::oracle::protocol::{self, FinalState, Hello, Question, Response, Translation};
 use crate::oracle::{Abilities, Execution};
 use crate::spec::Spec;
@@ -58,8 +59,11 @@ impl Conversation {
                 self.output.flush()?;
             }
             let mut line = Vec::new();
-            if self.input.read_until(b'\n', &mut line)? == 0 {
-                return Ok(None);
+            let mut input = self.input.by_ref().take(LONGEST_LINE as u64 + 1);
+            match input.read_until(b'\n', &mut line)? {
+                0 => return Ok(None),
+                1..=LONGEST_LINE => {}
+                _ => return Err(io::Error::other("a line is over the limit of 16 MiB")),
             }
             match serde_json::from_slice(&line) {
                 Ok(question) => return Ok(Some(question)),

@@ -46,7 +46,10 @@ pub fn read(folder: &Path) -> Result<Vec<File>> {
             files.push(File {
                 path: entry.path().strip_prefix(folder)?.display().to_string(),
                 display_path: entry.path().display().to_string(),
-                text: input::read_text(entry.path())?.into(),
+                // Text from a manual or a web page may have no-break spaces.
+                text: input::read_text(entry.path())?
+                    .replace('\u{a0}', " ")
+                    .into(),
             });
         }
     }

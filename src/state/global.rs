@@ -35,8 +35,14 @@ impl Global {
         if self.regions.get(index).is_some_and(|next| next.start < end) {
             return problem("overlaps other memory");
         }
-        let words = (start / 4..end.div_ceil(4)).map(|_| AtomicU32::new(0));
-        let words = words.collect();
+        let (mut words, count) = (Vec::new(), (end.div_ceil(4) - start / 4) as usize);
+        if words.try_reserve_exact(count).is_err() {
+            return problem(&format!(
+                "has {size} bytes, more than this process may have"
+            ));
+        }
+        words.resize_with(count, AtomicU32::default);
+        let words = words.into_boxed_slice();
         self.regions.insert(index, Region { start, size, words });
         self.regions[index].write(start, first_bytes);
         Ok(())

@@ -35,10 +35,29 @@ fn a_file_past_a_limit_is_refused() {
             "corpus import </dev/zero",
             "input: it is over the limit of 256 MiB",
         ),
+        ("serve </dev/zero", "a line is over the limit of 16 MiB"),
         ("run --vectors long", "line 2 is over the limit of 16 MiB"),
         ("asm --mcpu gfx900 many", "the limit of 10000000 lines"),
     ] {
         assert_refused(&sandbox, line, 2, cause);
+    }
+}
+
+#[test]
+fn a_launch_that_does_not_fit_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k",
+        include_bytes!("../../src/campaign/formats/samples/kernel.bundle"),
+    );
+    for (grid, bytes, cause) in [
+        ("4000000000,2", 4u64, "at most 4294967295 work-items"),
+        ("1", 5 << 30, "over 4 GiB"),
+        ("1", 3 << 30, "more than this process may have"),
+    ] {
+        let line =
+            format!("run k --kernel k --grid {grid} --block 1 --arg out:{bytes}:o --arg u32:1");
+        assert_refused(&sandbox, &line, 2, cause);
     }
 }
 

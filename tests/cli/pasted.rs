@@ -102,6 +102,18 @@ fn rules_may_have_any_line_ends() {
 }
 
 #[test]
+fn a_pasted_spec_keeps_its_opcodes() {
+    let sandbox = Sandbox::new();
+    sandbox.edit_spec("scalar/compare.isa", "\nop ", "\nop\u{a0}");
+    let path = sandbox.path("spec/scalar/compare.isa");
+    let text = std::fs::read_to_string(path).unwrap().replace('\n', "\r");
+    sandbox.write("spec/scalar/compare.isa", text);
+    let asm = ["asm", "--json", "--mcpu", "gfx900", "--spec", "spec"];
+    let outcome = sandbox.run_with_input(&asm, "s_cmp_eq_u32 s0, s1");
+    assert_eq!(outcome.exits(0).code_hex(), "000106bf");
+}
+
+#[test]
 fn what_could_be_misread_is_refused_with_its_cause() {
     for (text, cause) in [
         ("1 3 0 126", "a byte has 2 digits"),

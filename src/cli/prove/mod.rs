@@ -2,6 +2,7 @@
 
 mod baseline;
 mod only;
+mod report;
 mod summary;
 
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::junit::{Junit, Mark};
+use super::junit::Junit;
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
 use crate::campaign::{self, Shard};
@@ -25,9 +26,6 @@ use crate::tablegen::{Class, SourceFile};
 use baseline::Baseline;
 use only::{Only, Subject};
 use summary::Summary;
-
-/// A longer list is cut short, unless `--verbose` is given.
-const MOST_TARGETS: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -121,9 +119,9 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         new += usize::from(is_refuted && !is_known);
         has_unconfirmed |= !is_refuted && !found.is_empty();
         findings.extend(found);
-        add_test_case(outcome, is_known, &mut junit);
+        report::add_test_case(outcome, is_known, &mut junit);
         if arguments.shows(outcome) {
-            report(outcome, &arguments, is_known, output)?;
+            report::print(outcome, &arguments, is_known, output)?;
         }
     }
 
@@ -248,80 +246,4 @@ fn prove_rules(arguments: &Arguments, spec: &Arc<Spec>, solver: &Solver) -> Resu
     };
     let outcomes = prove::prove_rules(spec, &files, is_wanted, solver)?;
     only.check().map(|()| outcomes)
-}
-
-fn add_test_case(outcome: &Outcome, is_in_baseline: bool, junit: &mut Junit) {
-    let (decision, location) = (&outcome.decision, &outcome.location);
-    let reason = decision.reason.as_deref().unwrap_or_default();
-    let message = format!("{}: {reason}", decision.verdict);
-    let mark = match decision.verdict {
-        Verdict::Refuted if is_in_baseline => Mark::Skipped(message + " (as in the baseline)"),
-        Verdict::Refuted => Mark::Failed(message),
-        _ if decision.unconfirmed.is_some() => Mark::Broken(message),
-        Verdict::Proved => Mark::Passed,
-        Verdict::Unknown | Verdict::Unsupported | Verdict::Vacuous => Mark::Skipped(message),
-    };
-    let example = (decision.counterexample.as_ref()).or(decision.unconfirmed.as_ref());
-    let details = || match example {
-        Some(example) => format!("{location}\n{}\n{example}", outcome.text),
-        None => location.clone(),
-    };
-    let file = location.rsplit_once(':').map_or("", |(file, _)| file);
-    junit.add(file, &outcome.id, mark, details);
-}
-
-fn report(
-    outcome: &Outcome,
-    arguments: &Arguments,
-    is_in_baseline: bool,
-    output: &mut Output,
-) -> Result<()> {
-    let Outcome {
-        id,
-        location,
-        decision,
-        text,
-        ..
-    } = outcome;
-    let targets = match &decision.targets[..] {
-        [] => String::new(),
-        [first, rest @ .., last] if rest.len() > MOST_TARGETS && !arguments.verbose => {
-            format!(" on {first}, {last} and {} more", rest.len())
-        }
-        targets => format!(" on {}", targets.join(", ")),
-    };
-    let reason = decision
-        .reason
-        .as_ref()
-        .map(|reason| format!(": {reason}"))
-        .unwrap_or_default();
-    let remark = match (arguments.timings, is_in_baseline) {
-        (true, _) => format!(" ({:.1?})", outcome.time),
-        (_, true) => " (as in the baseline)".into(),
-        _ => String::new(),
-    };
-    let verdict = decision.verdict;
-    output.line(format_args!(
-        "{location}: {id} is {verdict}{targets}{reason}{remark}"
-    ))?;
-    if arguments.verbose {
-        for assumption in &decision.assumptions {
-            output.line(format_args!("  note: {assumption}"))?;
-        }
-        for hook in &decision.hooks {
-            output.line(format_args!("  note: it trusts the model of {hook}"))?;
-        }
-    }
-    if let Some(example) = decision
-        .counterexample
-        .as_ref()
-        .or(decision.unconfirmed.as_ref())
-        .filter(|_| !is_in_baseline)
-    {
-        if arguments.llvm.is_some() {
-            output.line(format_args!("  {text}"))?;
-        }
-        output.line(format_args!("{example}\n"))?;
-    }
-    Ok(())
 }
