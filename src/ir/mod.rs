@@ -1,5 +1,6 @@
 //! LLVM IR: reads it, prints it, and gives loop-free functions their meaning as terms.
 
+mod edit;
 mod flow;
 mod function;
 mod intrinsic;

@@ -99,7 +99,7 @@ impl Printer {
         }
         text += " {\n";
         for block in &function.blocks {
-            if function.blocks.len() > 1 || block.label.parse::<u32>().is_ok() {
+            if function.blocks.len() > 1 {
                 text += &format!("{}:\n", block.label);
             }
             for instruction in &block.instructions {
