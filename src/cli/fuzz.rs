@@ -10,7 +10,7 @@ use serde_json::json;
 use super::junit::{Junit, Mark};
 use super::options::Global;
 use super::oracles::{open_oracles_until, stop_at};
-use super::{Output, Status};
+use super::{Output, Status, hunt};
 use crate::campaign::{Campaign, Counts, Observer, Outturn, Shard};
 use crate::corpus::{Corpus, Novelty};
 use crate::finding::Disagreement;
@@ -39,6 +39,8 @@ pub struct Arguments {
     /// Also write the jobs and the findings as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    hunt: hunt::Options,
 }
 
 /// Prints findings as they come, above a line of progress that shows only on a terminal.
@@ -49,6 +51,9 @@ struct Display<'a> {
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
+    if arguments.hunt.llc.is_some() {
+        return hunt::emit(&arguments.hunt, &arguments.mcpu[0], global, output);
+    }
     let start = Instant::now();
     let after = |time| start.checked_add(time).context("--time is too long");
     let last_moment = after(arguments.time.max(LEAST_PATIENCE))?;

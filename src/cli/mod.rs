@@ -11,6 +11,7 @@ mod doctor;
 mod equiv;
 mod explain;
 mod fuzz;
+mod hunt;
 mod junit;
 mod mutate;
 mod options;

@@ -1,18 +1,15 @@
-//! Edits that keep what a function computes.
+//! Edits that keep a function well formed.
 
 use compact_str::format_compact;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Flags, Function, Instruction, Intrinsic, Name, Op, Operand, Source};
+use super::flow::Flow;
+use super::{Block, Flags, Function, Instruction, Name, Op, Operand, Source, Type};
 
 impl Instruction {
     pub fn has_effect(&self) -> bool {
         let writes = matches!(self.op, Op::AtomicRmw(..) | Op::CmpXchg(_));
         self.name.is_none() || writes || self.flags.has(Flags::VOLATILE)
-    }
-
-    pub fn calls(&self, intrinsic: Intrinsic) -> bool {
-        matches!(self.op, Op::Call(called, _) if called == intrinsic)
     }
 }
 
@@ -28,6 +25,81 @@ impl Function {
         for operand in operands.filter(|operand| operand.name() == Some(name)) {
             *operand = by.clone();
         }
+    }
+
+    /// Makes a block's branch unconditional, and drops the blocks and edges that this cuts off.
+    pub fn always_branch(&mut self, block: usize, label: &Name) {
+        let branch = self.blocks[block].instructions.last_mut();
+        *branch.expect("a block has an end") = Instruction {
+            labels: vec![label.clone()],
+            ..Instruction::new(Op::Br, Type::Void, Vec::new())
+        };
+        let Ok(order) = Flow::new(self).map(|flow| flow.order) else {
+            return;
+        };
+        self.blocks = order.iter().map(|&at| self.blocks[at].clone()).collect();
+        for at in (1..self.blocks.len()).rev() {
+            let label = self.blocks[at].label.clone();
+            let edges = self.blocks.iter().flat_map(|from| {
+                let targets = from
+                    .instructions
+                    .last()
+                    .into_iter()
+                    .flat_map(|end| &end.labels);
+                targets
+                    .filter(|target| **target == label)
+                    .map(|_| from.label.clone())
+            });
+            let sources: Vec<Name> = edges.collect();
+            for phi in self.blocks[at]
+                .instructions
+                .iter_mut()
+                .filter(|it| it.op == Op::Phi)
+            {
+                let arm = |source: &Name| {
+                    let index = phi.labels.iter().position(|known| known == source)?;
+                    Some((phi.operands[index].clone(), source.clone()))
+                };
+                (phi.operands, phi.labels) = sources.iter().filter_map(arm).unzip();
+            }
+            if let [source] = &sources[..] {
+                self.append_block(at, source);
+            }
+        }
+    }
+
+    /// To the only block that leads to it, if that leads nowhere else.
+    fn append_block(&mut self, at: usize, source: &Name) {
+        let leads_on = |block: &Block| {
+            block
+                .instructions
+                .last()
+                .is_some_and(|end| end.labels.len() == 1)
+        };
+        let Some(into) = self
+            .blocks
+            .iter()
+            .position(|block| block.label == *source && leads_on(block))
+        else {
+            return;
+        };
+        let Block {
+            label,
+            instructions,
+        } = self.blocks.remove(at);
+        let (phis, others): (Vec<_>, Vec<_>) =
+            instructions.into_iter().partition(|it| it.op == Op::Phi);
+        self.blocks[into].instructions.pop();
+        self.blocks[into].instructions.extend(others);
+        for phi in phis {
+            if let (Some(name), [only]) = (&phi.name, &phi.operands[..]) {
+                self.replace_uses(name, only);
+            }
+        }
+        let mentions = self.instructions_mut().flat_map(|it| &mut it.labels);
+        mentions
+            .filter(|it| **it == label)
+            .for_each(|it| *it = source.clone());
     }
 
     /// Drops the instructions and the parameters that nothing needs.

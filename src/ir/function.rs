@@ -63,6 +63,19 @@ pub struct Parameter {
     pub promises: Promises,
 }
 
+impl Parameter {
+    pub fn new(name: Name, ty: Type, inreg: bool) -> Parameter {
+        Parameter {
+            name,
+            ty,
+            inreg,
+            extension: Extension::None,
+            noalias: false,
+            promises: Promises::default(),
+        }
+    }
+}
+
 /// What attributes and metadata say of a value. One that breaks them is poison.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Promises {

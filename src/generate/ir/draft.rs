@@ -269,14 +269,9 @@ impl<'a> Draft<'a> {
 
     pub fn new_parameter(&mut self, ty: &Type) -> Operand {
         let name = format_compact!("in{}", self.parameters.len());
-        self.parameters.push(Parameter {
-            name: name.clone(),
-            ty: ty.clone(),
-            inreg: self.wrapper == Wrapper::Shader,
-            extension: Extension::None,
-            noalias: false,
-            promises: Promises::default(),
-        });
+        let inreg = self.wrapper == Wrapper::Shader;
+        self.parameters
+            .push(Parameter::new(name.clone(), ty.clone(), inreg));
         Operand::local(ty.clone(), name)
     }
 

@@ -1,5 +1,8 @@
 //! Makes a case smaller while a predicate still holds.
 
+#[allow(dead_code)]
+pub mod ir;
+
 use crate::codec::{Inst, Isa};
 use crate::state::{Choices, EXEC, Memory, Register, Value, Vector};
 
