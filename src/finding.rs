@@ -36,6 +36,21 @@ pub enum Case {
     Oracle(Probe),
     /// wavecheck itself must not panic, overflow its stack or hang.
     Crash(Workload),
+    /// What llc makes of the function must not be refuted.
+    Miscompile(Compilation),
+    /// llc must not crash or hang on the function.
+    LlcCrash(Compilation),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compilation {
+    pub target: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub mattr: String,
+    /// All that llc is given.
+    pub flags: Vec<String>,
+    /// A module that defines one function.
+    pub ir: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -139,6 +154,12 @@ pub struct Evidence {
     /// The rule or the pattern that was refuted.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rewrite: String,
+    /// The function that was compiled.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub ir: String,
+    /// Its wrong code, as llc prints it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub listing: Vec<String>,
     pub target: String,
     pub instructions: Vec<String>,
     pub bytes: String,
@@ -189,6 +210,16 @@ impl Case {
             Case::Pattern(_) => "pattern",
             Case::Oracle(_) => "oracle",
             Case::Crash(_) => "crash",
+            Case::Miscompile(_) => "miscompile",
+            Case::LlcCrash(_) => "llc-crash",
+        }
+    }
+
+    /// `None` unless it needs an llc.
+    pub fn compilation(&self) -> Option<&Compilation> {
+        match self {
+            Case::Miscompile(compilation) | Case::LlcCrash(compilation) => Some(compilation),
+            _ => None,
         }
     }
 
@@ -207,6 +238,7 @@ impl Case {
             | Case::Emulator(vector)
             | Case::Vector(vector) => (&vector.target, format!("+wavefrontsize{}", vector.wave)),
             Case::Oracle(probe) => (&probe.target, probe.mattr.clone()),
+            Case::Miscompile(case) | Case::LlcCrash(case) => (&case.target, case.mattr.clone()),
             Case::Crash(workload) => (&workload.target, workload.mattr.clone()),
             Case::Rule { target, .. } | Case::Pattern(PatternOfTree { target, .. }) => {
                 (target, String::new())

@@ -46,7 +46,6 @@ pub mod fuzz;
 #[cfg(feature = "cli")]
 mod generate;
 #[cfg(feature = "cli")]
-#[allow(dead_code, unused_imports)]
 mod ir;
 #[cfg(feature = "cli")]
 mod llvm_tools;

@@ -140,7 +140,8 @@ pub fn check(
     stored.retain(|entry| {
         let is_rewrite = matches!(entry.case, Case::Rule { .. } | Case::Pattern(_));
         let is_settled = entry.is_excused() || report.findings.contains_key(&entry.summary.id);
-        !is_rewrite && !entry.case.needs_oracle() && is_wanted(&entry.case) && !is_settled
+        let needs_tool = entry.case.needs_oracle() || entry.case.compilation().is_some();
+        !is_rewrite && !needs_tool && is_wanted(&entry.case) && !is_settled
     });
     report.replayed += stored.len();
     let replays = replay_entries(corpus, spec, &[], &stored)?;

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
+use rayon::prelude::*;
 
 use crate::check;
 use crate::check::differential::{Verdict, judge};
 use crate::codec::Isa;
 use crate::corpus::{Change, Corpus, Entry, Tool, Witness, set_apart};
 use crate::finding::{Case, Finding, Outcome};
-use crate::oracle::Oracle;
+use crate::oracle::{Llc, Oracle};
 use crate::spec::Spec;
 use crate::symbolic::Semantics;
 
@@ -24,6 +25,32 @@ pub struct Replay {
     /// One that was declined changes nothing: it never counts as fixed.
     pub outcome: Outcome,
     pub change: Option<Change>,
+}
+
+/// Who runs a case.
+#[derive(Clone, Copy)]
+enum Party<'a> {
+    Own,
+    Oracle(&'a Oracle),
+    Llc(&'a Llc),
+}
+
+impl Party<'_> {
+    fn tool(self) -> Tool {
+        match self {
+            Party::Own => Tool::OWN,
+            Party::Oracle(oracle) => oracle.into(),
+            Party::Llc(llc) => llc.into(),
+        }
+    }
+
+    fn is_needed_by(self, case: &Case) -> bool {
+        match self {
+            Party::Own => false,
+            Party::Oracle(_) => case.needs_oracle(),
+            Party::Llc(_) => case.compilation().is_some(),
+        }
+    }
 }
 
 /// What became of a finding's cases on one tool.
@@ -58,7 +85,7 @@ pub fn replay_cases(spec: &Arc<Spec>, cases: &[&Case]) -> Result<Vec<Outcome>> {
         Trial::Declined(why) => Outcome::Declined(why),
         Trial::Failed(finding) => finding.disagreement.into(),
     };
-    let trials = try_cases(spec, None, cases)?;
+    let trials = try_cases(spec, Party::Own, cases)?;
     Ok(trials.into_iter().map(outcome).collect())
 }
 
@@ -70,16 +97,45 @@ pub fn replay_entries(
     oracles: &[Oracle],
     entries: &[Entry],
 ) -> Result<Vec<Replay>> {
+    replay_on(
+        corpus,
+        spec,
+        &Vec::from_iter(oracles.iter().map(Party::Oracle)),
+        entries,
+    )
+}
+
+/// As [`replay_entries`], for the findings that need an llc.
+pub fn replay_on_llc(
+    corpus: &mut Corpus,
+    spec: &Arc<Spec>,
+    llcs: &[Llc],
+    entries: &[Entry],
+) -> Result<Vec<Replay>> {
+    replay_on(
+        corpus,
+        spec,
+        &Vec::from_iter(llcs.iter().map(Party::Llc)),
+        entries,
+    )
+}
+
+fn replay_on(
+    corpus: &mut Corpus,
+    spec: &Arc<Spec>,
+    tools: &[Party],
+    entries: &[Entry],
+) -> Result<Vec<Replay>> {
     let mut attempts: Vec<Vec<Attempt>> = entries.iter().map(|_| Vec::new()).collect();
-    for oracle in [None].into_iter().chain(oracles.iter().map(Some)) {
-        let tool = oracle.map_or(Tool::OWN, Tool::from);
-        let is_due = |entry: &Entry| match oracle {
-            Some(_) => entry.case.needs_oracle(),
-            None => !entry.case.needs_oracle() || oracles.is_empty(),
+    for &party in [Party::Own].iter().chain(tools) {
+        let tool = party.tool();
+        let is_due = |entry: &Entry| match party {
+            Party::Own => !tools.iter().any(|tool| tool.is_needed_by(&entry.case)),
+            _ => party.is_needed_by(&entry.case),
         };
         let due = entries.iter().filter(|entry| is_due(entry));
         let cases: Vec<&Case> = due.flat_map(cases_of).collect();
-        let mut trials = try_cases(spec, oracle, &cases)?.into_iter();
+        let mut trials = try_cases(spec, party, &cases)?.into_iter();
         for (entry, attempts) in entries.iter().zip(&mut attempts) {
             if is_due(entry) {
                 let trials: Vec<Trial> = trials.by_ref().take(cases_of(entry).count()).collect();
@@ -96,10 +152,11 @@ pub fn replay_entries(
     Ok(replays)
 }
 
-/// The original comes last.
+/// The original comes last. That of a function is left out, since it may well have other faults.
 fn cases_of(entry: &Entry) -> impl Iterator<Item = &Case> {
     let witnessed = entry.facts.witnesses.iter().map(|witness| &witness.case);
-    witnessed.chain([&entry.facts.original_case])
+    let original = &entry.facts.original_case;
+    witnessed.chain(original.compilation().is_none().then_some(original))
 }
 
 impl Attempt {
@@ -114,7 +171,11 @@ impl Attempt {
                 return None;
             };
             let mut finding = finding.clone();
-            if !tool.is_own() {
+            if entry.case.compilation().is_some() {
+                // The function is as small as can be, so whatever goes wrong with it is this fault.
+                finding.disagreement.cause.clone_from(&entry.facts.cause);
+                finding.disagreement.title.clone_from(&entry.summary.title);
+            } else if !tool.is_own() {
                 set_apart(&mut finding, tool);
                 is_same(&finding).then(|| finding.disagreement.file_under(&entry.facts.cause))?;
             }
@@ -182,7 +243,7 @@ fn doubt(entry: &Entry, tool: &Tool, trials: &[Trial]) -> Option<String> {
 }
 
 /// The trials, in the order of the cases.
-fn try_cases(spec: &Arc<Spec>, oracle: Option<&Oracle>, cases: &[&Case]) -> Result<Vec<Trial>> {
+fn try_cases(spec: &Arc<Spec>, party: Party, cases: &[&Case]) -> Result<Vec<Trial>> {
     let mut by_target: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
     let (mut pattern_indexes, mut patterns) = (Vec::new(), Vec::new());
     for (index, case) in cases.iter().enumerate() {
@@ -206,9 +267,18 @@ fn try_cases(spec: &Arc<Spec>, oracle: Option<&Oracle>, cases: &[&Case]) -> Resu
             Ok(target) => {
                 let isa = Isa::new(spec.clone(), target)?;
                 let semantics = Semantics::new(&isa)?;
-                match oracle {
-                    Some(oracle) => ask_oracle(&semantics, oracle, &distinct)?,
-                    None => distinct.iter().map(|c| try_own(&semantics, c)).collect(),
+                match party {
+                    Party::Oracle(oracle) => ask_oracle(&semantics, oracle, &distinct)?,
+                    Party::Llc(llc) => {
+                        let trial = |case: &&Case| {
+                            Ok(Trial::new(
+                                case,
+                                check::replay_compilation(&semantics, llc, case)?,
+                            ))
+                        };
+                        distinct.par_iter().map(trial).collect::<Result<_>>()?
+                    }
+                    Party::Own => distinct.iter().map(|c| try_own(&semantics, c)).collect(),
                 }
             }
             Err(error) => vec![Trial::Declined(error.to_string()); distinct.len()],

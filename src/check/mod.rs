@@ -1,6 +1,7 @@
 //! The properties that the layers are held to, as plain functions from a case to an outcome.
 
 mod ambiguity;
+mod compilation;
 mod crash;
 pub mod differential;
 mod emulation;
@@ -12,6 +13,9 @@ mod round_trip;
 mod vectors;
 
 pub use ambiguity::{Ambiguity, find_ambiguity};
+pub use compilation::{
+    Built, Compiler, HANGS, crash, crash_cause, replay_compilation, stored_function, target_flags,
+};
 pub use crash::survives;
 pub use emulation::{compare_emulator, vector_of};
 pub use execution::compare_engines;
@@ -47,6 +51,7 @@ pub fn replay(semantics: &Semantics<'_>, case: &Case) -> Outcome {
         Case::Crash(workload) => survives(workload),
         Case::Rule { text, .. } => rewrite::replay_rule(isa.spec(), text),
         Case::Oracle(_) | Case::Emulator(_) => Outcome::Declined("it needs an oracle".into()),
+        Case::Miscompile(_) | Case::LlcCrash(_) => Outcome::Declined("it needs an llc".into()),
         Case::Pattern(pattern) => replay_patterns(isa.spec(), &[pattern]).remove(0),
     }
 }

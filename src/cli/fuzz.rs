@@ -21,38 +21,46 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The processors, such as gfx1100 or cypress
-    #[arg(long, value_name = "NAME", required = true, num_args = 1.., value_delimiter = ',')]
-    mcpu: Vec<String>,
+    /// The processors, such as gfx1100 or cypress [default with --llc: one of each generation]
+    #[arg(long, value_name = "NAME", required_unless_present = "llc", num_args = 1.., value_delimiter = ',')]
+    pub(super) mcpu: Vec<String>,
     /// LLVM's features, such as +wavefrontsize64 or -real-true16
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
-    mattr: Vec<String>,
+    pub(super) mattr: Vec<String>,
     /// An llvm-mc, or a command that speaks the oracle protocol [default: wavecheck's own checks]
     #[arg(long, value_name = "EXE", num_args = 1..)]
     oracle: Vec<String>,
     /// How long to run, such as 90s, 10m or 8h
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
-    time: Duration,
+    pub(super) time: Duration,
     /// Be part I of N of one campaign: try other cases than the rest do with the same seed
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Also write the jobs and the findings as JUnit XML
     #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    pub(super) junit: Option<PathBuf>,
     #[command(flatten)]
-    hunt: hunt::Options,
+    pub(super) hunt: hunt::Options,
+}
+
+impl Arguments {
+    pub(super) fn seed(&self, global: &Global) -> u64 {
+        // A campaign that tried the same cases each night would find nothing after the first.
+        let seed = global.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        self.shard.map_or(seed, |shard| shard.seed(seed))
+    }
 }
 
 /// Prints findings as they come, above a line of progress that shows only on a terminal.
-struct Display<'a> {
+pub(super) struct Display<'a> {
     output: &'a mut Output,
     bar: ProgressBar,
     junit: &'a mut Junit,
 }
 
 pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result<Status> {
-    if arguments.hunt.llc.is_some() {
-        return hunt::emit(&arguments.hunt, &arguments.mcpu[0], global, output);
+    if let Some(llc) = &arguments.hunt.llc {
+        return hunt::run(llc, &arguments, global, output);
     }
     let start = Instant::now();
     let after = |time| start.checked_add(time).context("--time is too long");
@@ -70,32 +78,27 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     let oracles = open_oracles_until(&arguments.oracle, &stop)?;
     let mut corpus = Corpus::open_or_create(&global.db)?;
     let mut junit = Junit::open("fuzz", arguments.junit.as_deref())?;
-    // A campaign that tried the same cases each night would find nothing after the first.
-    let seed = global.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let campaign = Campaign {
         spec: &spec,
         targets: &targets,
         oracles: &oracles,
-        seed: arguments.shard.map_or(seed, |shard| shard.seed(seed)),
+        seed: arguments.seed(global),
         deadline: after(arguments.time)?,
         stop: &stop,
     };
-    let style = ProgressStyle::with_template("{elapsed_precise} {percent}%  {wide_msg}")?;
-    let bar = ProgressBar::new(arguments.time.as_secs()).with_style(style);
-    let mut display = Display {
-        output,
-        bar,
-        junit: &mut junit,
-    };
-    display.bar.set_message("replaying the stored cases");
+    let mut display = Display::new(arguments.time, output, &mut junit)?;
     let outturn = campaign.run(&mut corpus, &mut display);
-    display.bar.finish_and_clear();
+    drop(display);
     let outturn = outturn?;
 
     add_jobs(&outturn, &mut junit);
     junit.write()?;
     print_jobs(&outturn, output)?;
     print_summary(&campaign, &outturn, start.elapsed(), output)?;
+    conclude(outturn, global, output)
+}
+
+pub(super) fn conclude(outturn: Outturn, global: &Global, output: &mut Output) -> Result<Status> {
     if outturn.counts.is_alarming() {
         let db = global.db.display();
         output.line(format_args!(
@@ -112,6 +115,19 @@ fn parse_duration(text: &str) -> Result<Duration> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
         Err(_) => humantime::parse_duration(text)?,
     })
+}
+
+impl<'a> Display<'a> {
+    pub(super) fn new(
+        time: Duration,
+        output: &'a mut Output,
+        junit: &'a mut Junit,
+    ) -> Result<Self> {
+        let style = ProgressStyle::with_template("{elapsed_precise} {percent}%  {wide_msg}")?;
+        let bar = ProgressBar::new(time.as_secs()).with_style(style);
+        bar.set_message("replaying the stored cases");
+        Ok(Display { output, bar, junit })
+    }
 }
 
 impl Observer for Display<'_> {
@@ -146,11 +162,11 @@ impl Observer for Display<'_> {
     }
 }
 
-fn rate(cases: u64, time: Duration) -> u64 {
+pub(super) fn rate(cases: u64, time: Duration) -> u64 {
     (cases as f64 / time.as_secs_f64()) as u64
 }
 
-fn add_jobs(outturn: &Outturn, junit: &mut Junit) {
+pub(super) fn add_jobs(outturn: &Outturn, junit: &mut Junit) {
     for (id, title) in &outturn.fixed {
         junit.add("findings", id, Mark::Passed, || format!("fixed: {title}"));
     }
@@ -167,11 +183,16 @@ fn add_jobs(outturn: &Outturn, junit: &mut Junit) {
     }
 }
 
-fn print_jobs(outturn: &Outturn, output: &mut Output) -> Result<()> {
+pub(super) fn print_fixed(outturn: &Outturn, output: &mut Output) -> Result<()> {
     for (id, title) in &outturn.fixed {
         output.record(json!({ "finding": id, "novelty": "fixed", "title": title }))?;
         output.line(format_args!("{id}  {:17}  {title}", "fixed"))?;
     }
+    Ok(())
+}
+
+fn print_jobs(outturn: &Outturn, output: &mut Output) -> Result<()> {
+    print_fixed(outturn, output)?;
     output.line("\ntarget      check              cases  unsupported        forms  against")?;
     for (job, tally) in &outturn.jobs {
         let (target, kind, tool) = (&job.target, job.kind, &job.tool);

@@ -117,6 +117,11 @@ impl Run {
             versions,
         }
     }
+
+    pub fn with_version(mut self, tool: &str, version: &str) -> Run {
+        self.versions[tool] = version.into();
+        self
+    }
 }
 
 impl Witness {

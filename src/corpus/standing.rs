@@ -57,6 +57,15 @@ impl Tool {
         self.name == "llvm-mc"
     }
 
+    /// A finding that was imported may not say how llc was called.
+    pub fn llc_command(&self) -> &str {
+        if self.command.is_empty() {
+            "llc"
+        } else {
+            &self.command
+        }
+    }
+
     /// The same for every copy of one version, and greater for a newer one.
     pub fn rank(&self) -> (&str, Vec<u64>, &str) {
         let numbers = self.version.split(|c: char| !c.is_ascii_digit());

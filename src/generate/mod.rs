@@ -6,7 +6,6 @@ mod float;
 mod garble;
 mod inputs;
 mod instruction;
-#[allow(dead_code)]
 pub mod ir;
 mod memory;
 mod program;

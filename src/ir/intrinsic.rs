@@ -134,7 +134,7 @@ impl Intrinsic {
         )
     }
 
-    pub(super) fn accepts(self, result: &Type, operands: &[Operand]) -> bool {
+    pub fn accepts(self, result: &Type, operands: &[Operand]) -> bool {
         let letters = self.signature().as_bytes();
         let first = operands.first().map_or(&Type::Void, |operand| &operand.ty);
         let fits = |letter: u8, ty: &Type| match letter {

@@ -88,25 +88,27 @@ fn field<'a>(whole: &'a Type, indices: &[u32]) -> Option<&'a Type> {
     indices.iter().try_fold(whole, step)
 }
 
-fn can_cast(cast: Cast, from: &Type, to: &Type) -> bool {
-    use Type::{Float, Int, Pointer};
-    let bits = |ty| Layout::default().bits(ty);
-    let fits = match (cast, from.element(), to.element()) {
-        (Cast::Bit, Int(_) | Float(_), Int(_) | Float(_)) => return bits(from) == bits(to),
-        (Cast::Bit, Pointer(a), Pointer(b)) => a == b,
-        (Cast::Trunc, a @ Int(_), b @ Int(_)) | (Cast::FpTrunc, a @ Float(_), b @ Float(_)) => {
-            bits(a) > bits(b)
-        }
-        (Cast::ZExt | Cast::SExt, a @ Int(_), b @ Int(_))
-        | (Cast::FpExt, a @ Float(_), b @ Float(_)) => bits(a) < bits(b),
-        (Cast::PtrToInt, Pointer(_), Int(_))
-        | (Cast::IntToPtr, Int(_), Pointer(_))
-        | (Cast::AddrSpace, Pointer(_), Pointer(_))
-        | (Cast::FpToUi | Cast::FpToSi, Float(_), Int(_))
-        | (Cast::UiToFp | Cast::SiToFp, Int(_), Float(_)) => true,
-        _ => false,
-    };
-    fits && from.lanes() == to.lanes()
+impl Cast {
+    pub fn accepts(self, from: &Type, to: &Type) -> bool {
+        use Type::{Float, Int, Pointer};
+        let bits = |ty| Layout::default().bits(ty);
+        let fits = match (self, from.element(), to.element()) {
+            (Cast::Bit, Int(_) | Float(_), Int(_) | Float(_)) => return bits(from) == bits(to),
+            (Cast::Bit, Pointer(a), Pointer(b)) => a == b,
+            (Cast::Trunc, a @ Int(_), b @ Int(_)) | (Cast::FpTrunc, a @ Float(_), b @ Float(_)) => {
+                bits(a) > bits(b)
+            }
+            (Cast::ZExt | Cast::SExt, a @ Int(_), b @ Int(_))
+            | (Cast::FpExt, a @ Float(_), b @ Float(_)) => bits(a) < bits(b),
+            (Cast::PtrToInt, Pointer(_), Int(_))
+            | (Cast::IntToPtr, Int(_), Pointer(_))
+            | (Cast::AddrSpace, Pointer(_), Pointer(_))
+            | (Cast::FpToUi | Cast::FpToSi, Float(_), Int(_))
+            | (Cast::UiToFp | Cast::SiToFp, Int(_), Float(_)) => true,
+            _ => false,
+        };
+        fits && from.lanes() == to.lanes()
+    }
 }
 
 impl Function {
@@ -168,7 +170,7 @@ impl Function {
             ..
         } = instruction;
         match (&instruction.op, &operands[..]) {
-            (Op::Cast(cast), [from]) => can_cast(*cast, &from.ty, ty),
+            (Op::Cast(cast), [from]) => cast.accepts(&from.ty, ty),
             (Op::Call(intrinsic, _), _) => intrinsic.accepts(ty, operands),
             (Op::Load(_), [pointer]) => matches!(pointer.ty, Type::Pointer(_)),
             (Op::Alloca(..) | Op::Unreachable, []) => true,

@@ -17,6 +17,7 @@ pub struct Llc {
     program: Program,
     version: String,
     major: u32,
+    patience: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,9 +49,21 @@ impl Llc {
                 major: major.with_context(|| format!("its version is `{version}`"))?,
                 version: version.to_owned(),
                 program,
+                patience: PATIENCE,
             })
         };
         open().with_context(|| format!("cannot use `{command}` as llc"))
+    }
+
+    /// Whether the command is an llc, where it might be another tool.
+    pub fn answers_to(command: &str) -> Result<bool> {
+        let help = Program::new(command, Stop::never())?.run_briefly(&["--help"], b"")?;
+        Ok(help.stdout.contains("llvm system compiler"))
+    }
+
+    /// How long it may take over next to no input.
+    pub fn with_patience(self, patience: Duration) -> Llc {
+        Llc { patience, ..self }
     }
 
     /// As the user gave it.
@@ -75,15 +88,36 @@ impl Llc {
         self.run(ir, flags, "-filetype=asm")
     }
 
+    /// Those that `-opt-bisect-limit` counts, in order.
+    pub fn optional_passes(&self, ir: &str, flags: &[String]) -> Result<Vec<String>> {
+        let mut arguments: Vec<&str> = flags.iter().map(String::as_str).collect();
+        arguments.extend(["-opt-bisect-limit=-1", "-filetype=null"]);
+        let pass = |line: &str| {
+            let (_, rest) = line
+                .strip_prefix("BISECT: running pass (")?
+                .split_once(") ")?;
+            Some(excerpt(rest.split_once(" on ")?.0))
+        };
+        Ok(self
+            .start(ir, &arguments)?
+            .stderr
+            .lines()
+            .filter_map(pass)
+            .collect())
+    }
+
+    fn start(&self, ir: &str, arguments: &[&str]) -> Result<Finished> {
+        let patience = self.patience + PATIENCE_FOR_BYTE.mul_f64(ir.len() as f64);
+        (self.program).run_within(arguments, ir.as_bytes(), patience, patience)
+    }
+
     fn run(&self, ir: &str, flags: &[String], file_type: &str) -> Result<Compiled> {
         let directory = tempfile::tempdir().context("cannot make a directory for llc's output")?;
         let output = directory.path().join("output");
         let path = output.to_string_lossy();
         let mut arguments: Vec<&str> = flags.iter().map(String::as_str).collect();
         arguments.extend([file_type, "-o", &path]);
-        let patience = PATIENCE + PATIENCE_FOR_BYTE.mul_f64(ir.len() as f64);
-        let finished = (self.program).run_within(&arguments, ir.as_bytes(), patience, patience)?;
-        Ok(match trouble(&finished) {
+        Ok(match trouble(&self.start(ir, &arguments)?) {
             Some(trouble) => trouble,
             None => {
                 Compiled::Object(std::fs::read(&output).with_context(|| {
@@ -108,16 +142,21 @@ fn trouble(finished: &Finished) -> Option<Compiled> {
     }
     match finished.failure(&[0, 1]) {
         Some(Failure::TimedOut) => Some(Compiled::TimedOut),
-        Some(Failure::Crashed(how)) => {
-            let pass = lines()
-                .rev()
-                .find_map(|line| line.split_once("Running pass '"));
-            Some(Compiled::Crashed(
-                match pass.and_then(|(_, rest)| rest.split_once('\'')) {
-                    Some((pass, _)) => format!("{how}, in the pass `{}`", excerpt(pass)),
-                    None => how,
-                },
-            ))
+        Some(Failure::Crashed(mut how)) => {
+            let last = lines().rfind(|line| line.contains("Running pass '"));
+            let mut quoted = last
+                .unwrap_or_default()
+                .split('\'')
+                .skip(1)
+                .step_by(2)
+                .map(excerpt);
+            how.extend(quoted.next().map(|pass| format!(", in the pass `{pass}`")));
+            how.extend(
+                quoted
+                    .next()
+                    .map(|unit| format!(" on `{}`", unit.trim_start_matches('@'))),
+            );
+            Some(Compiled::Crashed(how))
         }
         None => finished.failure(&[0]).map(|_| {
             let error = lines().find(|line| line.to_lowercase().contains("error"));

@@ -4,7 +4,6 @@
 
 mod blame;
 mod ending;
-#[allow(dead_code)]
 mod llc;
 mod llvm_mc;
 mod pipe;
@@ -20,7 +19,6 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 pub use ending::Finished;
-#[allow(unused_imports)]
 pub use llc::{Compiled, Llc};
 pub use llvm_mc::{flags as llvm_mc_flags, replies_in};
 pub use process::{Program, command_words};

@@ -31,7 +31,7 @@ use crate::codec::Isa;
 use crate::spec::{Spec, Target};
 use crate::symbolic::Semantics;
 
-pub use outcome::{Decision, Outcome, Verdict};
+pub use outcome::{Counterexample, Decision, Outcome, Step, Verdict};
 pub use patterns::prove_patterns;
 pub use rules::{Heading, prove_rules, prove_shipped_rules};
 pub use solver::Solver;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Reproducer, evidence_rows, listed, one_line};
+use super::{LlcReproducer, Reproducer, evidence_rows, listed, one_line};
 use crate::corpus::Entry;
 use crate::spec::Spec;
 
@@ -12,6 +12,9 @@ pub fn issue_draft(spec: &Arc<Spec>, entry: &Entry) -> String {
     if entry.tool.is_llvm_mc()
         && let Ok(line) = Reproducer::new(spec, entry).and_then(|it| it.shell_line("llvm-mc"))
     {
+        parts.extend(["To reproduce:".to_owned(), fenced("sh", &line)]);
+    }
+    if let Some(Ok(line)) = LlcReproducer::new(entry).map(|it| it.shell_line("llc")) {
         parts.extend(["To reproduce:".to_owned(), fenced("sh", &line)]);
     }
     let mut lines = Vec::new();

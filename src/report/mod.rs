@@ -2,6 +2,7 @@
 //!
 //! Any text in a corpus may come from a user or a stranger, so each format has to keep it as text.
 
+mod compilation;
 mod diagram;
 mod filters;
 mod issue;
@@ -10,6 +11,7 @@ mod reproducer;
 mod style;
 mod tables;
 
+pub use compilation::LlcReproducer;
 pub use issue::issue_draft;
 pub use page::page;
 pub use reproducer::Reproducer;
@@ -25,6 +27,7 @@ pub fn evidence_rows(evidence: &Evidence) -> Vec<(&str, String)> {
     let has_commas = inputs.iter().any(|input| input.contains(','));
     let mut rows = vec![
         ("rewrite", evidence.rewrite.clone()),
+        ("IR", evidence.ir.clone()),
         ("on", evidence.target.clone()),
         ("instruction", evidence.instructions.join("\n")),
         ("bytes", evidence.bytes.clone()),

@@ -8,7 +8,7 @@ use super::diagram::Diagrams;
 use super::filters::Filters;
 use super::style::STYLE;
 use super::tables::{coverage_map, version_matrix};
-use super::{Reproducer, evidence_rows, listed};
+use super::{LlcReproducer, Reproducer, evidence_rows, listed};
 use crate::corpus::{Coverage, Entry, Mark, MarkKind};
 use crate::finding::Severity;
 use crate::spec::Spec;
@@ -82,6 +82,11 @@ fn facts(spec: &Arc<Spec>, entry: &Entry) -> Markup {
     let reproducer = Reproducer::new(spec, entry).ok();
     let reproducer = reproducer.filter(|_| entry.tool.is_llvm_mc());
     let line = reproducer.and_then(|it| it.shell_line(&entry.tool.command).ok());
+    let line = line.or_else(|| {
+        LlcReproducer::new(entry)?
+            .shell_line(entry.tool.llc_command())
+            .ok()
+    });
     let plain = [
         ("versions", entry.history()),
         ("targets", listed(&entry.summary.targets)),

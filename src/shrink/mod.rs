@@ -1,6 +1,5 @@
 //! Makes a case smaller while a predicate still holds.
 
-#[allow(dead_code)]
 pub mod ir;
 
 use crate::codec::{Inst, Isa};

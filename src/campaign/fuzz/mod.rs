@@ -66,6 +66,49 @@ impl Outturn {
     pub fn cases(&self) -> u64 {
         self.jobs.iter().map(|(_, tally)| tally.cases).sum()
     }
+
+    pub(super) fn take_replays(
+        &mut self,
+        replays: Result<Vec<Replay>>,
+        entries: &[Entry],
+        ledger: &mut Ledger<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        let replays = match replays {
+            Err(error) if error.is::<Stopped>() => {
+                self.unchecked
+                    .push("the stored cases: the time ran out".to_owned());
+                Vec::new()
+            }
+            replays => replays?,
+        };
+        let entries: BTreeMap<&str, _> = entries.iter().map(|e| (&*e.summary.id, e)).collect();
+        for replay in replays {
+            let (id, entry) = (&replay.id, entries[replay.id.as_str()]);
+            self.replayed += usize::from(!matches!(replay.outcome, Outcome::Declined(_)));
+            match (&replay.outcome, replay.change) {
+                (Outcome::Agreed, None) => {}
+                (Outcome::Agreed, Some(_)) => {
+                    ledger.note_fixed(id.clone(), &replay.tool);
+                    self.fixed.insert(id.clone(), entry.summary.title.clone());
+                }
+                (Outcome::Declined(why), _) => {
+                    let what = entry.needs_attention().then(|| format!("{id}: {why}"));
+                    self.unchecked.extend(what);
+                }
+                (Outcome::Disagreed(found), change) => {
+                    let novelty = match change {
+                        Some(Change::Regressed) => Novelty::Regressed,
+                        _ => Novelty::Known,
+                    };
+                    if ledger.note(id.clone(), novelty) {
+                        observer.found(id, found, novelty)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A job's index, and what one of its strands did in a turn.
@@ -122,43 +165,9 @@ impl Campaign<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Ledger<'c>> {
         let mut entries = corpus.entries()?;
-        let replays = match self.replay_own(corpus, &mut entries) {
-            Err(error) if error.is::<Stopped>() => {
-                outturn
-                    .unchecked
-                    .push("the stored cases: the time ran out".to_owned());
-                Vec::new()
-            }
-            replays => replays?,
-        };
-        let entries: BTreeMap<&str, _> = entries.iter().map(|e| (&*e.summary.id, e)).collect();
+        let replays = self.replay_own(corpus, &mut entries);
         let mut ledger = Ledger::new(corpus, run)?;
-        for replay in replays {
-            let (id, entry) = (&replay.id, entries[replay.id.as_str()]);
-            outturn.replayed += usize::from(!matches!(replay.outcome, Outcome::Declined(_)));
-            match (&replay.outcome, replay.change) {
-                (Outcome::Agreed, None) => {}
-                (Outcome::Agreed, Some(_)) => {
-                    ledger.note_fixed(id.clone(), &replay.tool);
-                    outturn
-                        .fixed
-                        .insert(id.clone(), entry.summary.title.clone());
-                }
-                (Outcome::Declined(why), _) => {
-                    let what = entry.needs_attention().then(|| format!("{id}: {why}"));
-                    outturn.unchecked.extend(what);
-                }
-                (Outcome::Disagreed(found), change) => {
-                    let novelty = match change {
-                        Some(Change::Regressed) => Novelty::Regressed,
-                        _ => Novelty::Known,
-                    };
-                    if ledger.note(id.clone(), novelty) {
-                        observer.found(id, found, novelty)?;
-                    }
-                }
-            }
-        }
+        outturn.take_replays(replays, &entries, &mut ledger, observer)?;
         Ok(ledger)
     }
 
@@ -167,7 +176,9 @@ impl Campaign<'_> {
         rekey(corpus, self.spec, self.oracles, entries)?;
         entries.retain(|entry| {
             let is_fuzzed = match &entry.case {
-                Case::Rule { .. } | Case::Pattern(_) => false,
+                Case::Rule { .. } | Case::Pattern(_) | Case::Miscompile(_) | Case::LlcCrash(_) => {
+                    false
+                }
                 case => !case.needs_oracle() || !self.oracles.is_empty(),
             };
             let is_seen_on = |t: &Target| entry.summary.targets.contains(t.processor.as_str());

@@ -11,7 +11,7 @@ use super::Choice;
 use crate::cli::options::Global;
 use crate::cli::{Output, Status};
 use crate::corpus::{Corpus, Entry};
-use crate::report::{self, Reproducer};
+use crate::report::{self, LlcReproducer, Reproducer};
 use crate::spec::Spec;
 
 #[derive(clap::Args)]
@@ -28,6 +28,7 @@ pub struct ExportArguments {
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// A shell line that shows the fault
+    #[value(alias = "llc", alias = "sh")]
     LlvmMc,
     /// A test that fails until the fault is fixed
     Lit,
@@ -85,10 +86,14 @@ pub fn export(arguments: ExportArguments, global: &Global, output: &mut Output) 
 
 /// The text, and the extension for a file of it.
 fn render(spec: &Arc<Spec>, entry: &Entry, format: Format) -> Result<(String, &'static str)> {
-    Ok(match format {
-        Format::Jsonl => (serde_json::to_string(entry)?, "jsonl"),
-        Format::Issue => (report::issue_draft(spec, entry), "md"),
-        Format::LlvmMc => {
+    Ok(match (format, LlcReproducer::new(entry)) {
+        (Format::Jsonl, _) => (serde_json::to_string(entry)?, "jsonl"),
+        (Format::Issue, _) => (report::issue_draft(spec, entry), "md"),
+        (Format::LlvmMc, Some(reproducer)) => {
+            (reproducer.shell_line(entry.tool.llc_command())?, "sh")
+        }
+        (Format::Lit, Some(reproducer)) => (reproducer.lit_test()?, "ll"),
+        (Format::LlvmMc, None) => {
             let tool = &entry.tool;
             let llvm_mc = if tool.is_llvm_mc() {
                 &tool.command
@@ -97,7 +102,7 @@ fn render(spec: &Arc<Spec>, entry: &Entry, format: Format) -> Result<(String, &'
             };
             (Reproducer::new(spec, entry)?.shell_line(llvm_mc)?, "sh")
         }
-        Format::Lit => {
+        (Format::Lit, None) => {
             let reproducer = Reproducer::new(spec, entry)?;
             (reproducer.lit_test(), reproducer.lit_extension())
         }

@@ -1,5 +1,7 @@
 //! `corpus replay` and `corpus bisect`
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -7,10 +9,12 @@ use super::Choice;
 use super::show::show_evidence;
 use crate::campaign::{self, Replay};
 use crate::cli::options::Global;
-use crate::cli::oracles::open_oracles;
+use crate::cli::oracles::{open_oracles, stop_at};
 use crate::cli::{Output, Status, warn_if_z3_is_unsupported};
 use crate::corpus::{Corpus, Entry, Tool};
-use crate::finding::Outcome;
+use crate::finding::{Case, Outcome};
+use crate::oracle::{Llc, Oracle};
+use crate::spec::Spec;
 
 #[derive(clap::Args)]
 pub struct ReplayArguments {
@@ -19,6 +23,9 @@ pub struct ReplayArguments {
     /// An llvm-mc or another tool, for the findings that came from one
     #[arg(long, value_name = "EXE")]
     oracle: Vec<String>,
+    /// An llc, for miscompiles and its crashes
+    #[arg(long, value_name = "EXE")]
+    llc: Vec<String>,
     /// Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot be tested, 128 stop
     #[arg(long, requires = "ids")]
     git_bisect: bool,
@@ -29,8 +36,59 @@ pub struct BisectArguments {
     #[command(flatten)]
     choice: Choice,
     /// The versions to try
-    #[arg(long, value_name = "EXE", num_args = 1.., required = true)]
+    #[arg(long, value_name = "EXE", num_args = 1.., required_unless_present = "llc")]
     oracle: Vec<String>,
+    /// Likewise, for miscompiles and crashes of llc
+    #[arg(long, value_name = "EXE", num_args = 1..)]
+    llc: Vec<String>,
+}
+
+/// The tools that a command names, each kind in order of version.
+struct Tools {
+    oracles: Vec<Oracle>,
+    llcs: Vec<Llc>,
+}
+
+impl Tools {
+    /// An llc may be named as an oracle, too.
+    fn open(oracles: &[String], llcs: &[String], entries: &[Entry]) -> Result<Tools> {
+        let needs_llc = entries
+            .iter()
+            .any(|entry| entry.case.compilation().is_some());
+        let is_llc = |command: &String| needs_llc && Llc::answers_to(command).unwrap_or(false);
+        let (more_llcs, oracles): (Vec<String>, _) = oracles.iter().cloned().partition(is_llc);
+        let open = |command: &String| Llc::new(command, stop_at(None)?);
+        let mut llcs = llcs
+            .iter()
+            .chain(&more_llcs)
+            .map(open)
+            .collect::<Result<Vec<_>>>()?;
+        llcs.sort_by(|a, b| Tool::from(a).rank().cmp(&Tool::from(b).rank()));
+        let mut oracles = open_oracles(&oracles)?;
+        oracles.sort_by(|a, b| Tool::from(a).rank().cmp(&Tool::from(b).rank()));
+        Ok(Tools { oracles, llcs })
+    }
+
+    fn can_run(&self, case: &Case) -> bool {
+        case.needs_oracle() && !self.oracles.is_empty()
+            || case.compilation().is_some() && !self.llcs.is_empty()
+    }
+
+    /// It puts llc's findings last.
+    fn replay(
+        &self,
+        corpus: &mut Corpus,
+        spec: &Arc<Spec>,
+        entries: &mut [Entry],
+    ) -> Result<Vec<Replay>> {
+        entries.sort_by_key(|entry| entry.case.compilation().is_some());
+        let (others, of_llc) = entries
+            .split_at_mut(entries.partition_point(|entry| entry.case.compilation().is_none()));
+        campaign::rekey(corpus, spec, &self.oracles, others)?;
+        let mut replays = campaign::replay_entries(corpus, spec, &self.oracles, others)?;
+        replays.extend(campaign::replay_on_llc(corpus, spec, &self.llcs, of_llc)?);
+        Ok(replays)
+    }
 }
 
 pub fn replay(arguments: ReplayArguments, global: &Global, output: &mut Output) -> Result<Status> {
@@ -44,10 +102,8 @@ pub fn replay(arguments: ReplayArguments, global: &Global, output: &mut Output) 
         prepared => prepared?,
     };
     warn_if_z3_is_unsupported();
-    let replays = open_oracles(&arguments.oracle).and_then(|oracles| {
-        campaign::rekey(&mut corpus, &spec, &oracles, &mut entries)?;
-        campaign::replay_entries(&mut corpus, &spec, &oracles, &entries)
-    });
+    let tools = Tools::open(&arguments.oracle, &arguments.llc, &entries);
+    let replays = tools.and_then(|tools| tools.replay(&mut corpus, &spec, &mut entries));
     let replays = match replays {
         Err(error) if arguments.git_bisect => return Ok(tell_git(&error, Status::SkipCommit)),
         replays => replays?,
@@ -78,25 +134,36 @@ pub fn replay(arguments: ReplayArguments, global: &Global, output: &mut Output) 
 pub fn bisect(arguments: BisectArguments, global: &Global, output: &mut Output) -> Result<Status> {
     let mut corpus = Corpus::open(&global.db)?;
     let mut entries = arguments.choice.entries(&corpus)?;
-    if arguments.choice.ids.is_empty() {
-        entries.retain(|entry| entry.case.needs_oracle());
-    } else if let Some(own) = entries.iter().find(|entry| !entry.case.needs_oracle()) {
+    let is_own = |entry: &&Entry| !entry.case.needs_oracle() && entry.case.compilation().is_none();
+    if let Some(own) = entries
+        .iter()
+        .find(is_own)
+        .filter(|_| !arguments.choice.ids.is_empty())
+    {
         let (id, kind) = (&own.summary.id, own.summary.kind);
         anyhow::bail!("{id} is a finding of the kind `{kind}`, which depends on no oracle");
     }
-    let mut oracles = open_oracles(&arguments.oracle)?;
-    oracles.sort_by(|a, b| Tool::from(a).rank().cmp(&Tool::from(b).rank()));
-    let spec = global.spec()?;
-    campaign::rekey(&mut corpus, &spec, &oracles, &mut entries)?;
-    let replays = campaign::replay_entries(&mut corpus, &spec, &oracles, &entries)?;
+    let tools = Tools::open(&arguments.oracle, &arguments.llc, &entries)?;
+    entries.retain(|entry| !arguments.choice.ids.is_empty() || tools.can_run(&entry.case));
+    let replays = tools.replay(&mut corpus, &global.spec()?, &mut entries)?;
     let mut status = Status::Clean;
-    for (entry, replays) in entries.iter().zip(replays.chunks(oracles.len())) {
+    for entry in &entries {
+        let start = replays
+            .iter()
+            .take_while(|replay| replay.id != entry.summary.id)
+            .count();
+        let replays = replays[start..]
+            .chunk_by(|a, b| a.id == b.id)
+            .next()
+            .unwrap_or_default();
         print_history(entry, replays, output)?;
         if replays.iter().all(|r| verdict(r) == "unsupported") {
             status = Status::Incomplete;
         }
     }
-    output.summary(json!({ "findings": entries.len(), "oracles": oracles.len() }))?;
+    output.summary(
+        json!({ "findings": entries.len(), "oracles": tools.oracles.len() + tools.llcs.len() }),
+    )?;
     Ok(status)
 }
 

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod only;
+mod reach;
 mod report;
 mod summary;
 
@@ -18,6 +19,7 @@ use super::{Output, Status, warn_if_z3_is_unsupported};
 use crate::campaign::{self, Shard};
 use crate::corpus::Corpus;
 use crate::input;
+use crate::oracle::{Llc, Stop};
 use crate::prove::{self, Outcome, Solver, Verdict};
 use crate::smt::{Budget, Cache};
 use crate::spec::Spec;
@@ -41,6 +43,9 @@ pub struct Arguments {
     /// The llvm-tblgen to run [default: the newest on the PATH]
     #[arg(long, value_name = "EXE", requires = "llvm")]
     tblgen: Option<PathBuf>,
+    /// Try whether this llc really selects each refuted pattern
+    #[arg(long, value_name = "EXE", requires = "llvm")]
+    llc: Option<String>,
     /// The solver's budget for each query, as z3's rlimit
     #[arg(long, value_name = "STEPS", default_value_t = Budget::default().0)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -84,6 +89,9 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
     let mut junit = Junit::open("prove", arguments.junit.as_deref())?;
+    let llc = (arguments.llc.as_ref())
+        .map(|command| Llc::new(command, Stop::never()))
+        .transpose()?;
     let tree = read_tree(&arguments, &spec)?;
     let solver = Solver::new(
         Budget(arguments.budget),
@@ -101,6 +109,10 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     }
 
     let (mut findings, mut new, mut has_unconfirmed) = (Vec::new(), 0, false);
+    let reaches = match llc.as_ref().zip(tree.as_ref()) {
+        Some((llc, tree)) => reach::try_all(llc, tree, &outcomes, &spec, &solver, global)?,
+        None => reach::Reaches::new(),
+    };
     for outcome in &outcomes {
         let found = campaign::findings_of_proof(&spec, outcome, tree.as_ref())?;
         let mut record = json!(outcome);
@@ -112,6 +124,10 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         if is_refuted && baseline.is_some() {
             record["new"] = json!(!is_known);
         }
+        let reach = reaches.get(&outcome.id);
+        if let Some(reach) = reach {
+            record["llc"] = json!(reach);
+        }
         if arguments.timings {
             record["seconds"] = json!(outcome.time.as_secs_f64());
         }
@@ -122,6 +138,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         report::add_test_case(outcome, is_known, &mut junit);
         if arguments.shows(outcome) {
             report::print(outcome, &arguments, is_known, output)?;
+            reach.map_or(Ok(()), |reach| reach::print(reach, output))?;
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Draft<'a> {
     pub dice: &'a mut Rng,
     pub repertoire: &'a Repertoire,
     pub wrapper: Wrapper,
+    /// It gets only what is asked for: no flag at random, and no input twice.
+    pub is_literal: bool,
     shapes: Vec<Weighted>,
     parameters: Vec<Parameter>,
     pub blocks: Vec<Block>,
@@ -53,6 +55,7 @@ impl<'a> Draft<'a> {
             dice,
             repertoire,
             wrapper,
+            is_literal: false,
             shapes,
             parameters: Vec::new(),
             blocks: Vec::new(),
@@ -97,13 +100,23 @@ impl<'a> Draft<'a> {
 
     /// Now and then gives the last instruction one of the flags.
     pub fn perhaps_flag(&mut self, flags: &[Flags]) {
-        if !flags.is_empty() && !self.repertoire.is_plain && self.dice.one_in(12) {
+        if !flags.is_empty()
+            && !self.repertoire.is_plain
+            && !self.is_literal
+            && self.dice.one_in(12)
+        {
             let flag = self.dice.pick(flags);
-            let last = self
-                .blocks
-                .last_mut()
-                .and_then(|block| block.instructions.last_mut());
-            last.expect("it was just made").flags = flag;
+            self.flag_last(flag);
+        }
+    }
+
+    pub fn flag_last(&mut self, flag: Flags) {
+        if let Some(last) = self
+            .blocks
+            .last_mut()
+            .and_then(|block| block.instructions.last_mut())
+        {
+            last.flags = last.flags | flag;
         }
     }
 
@@ -261,7 +274,10 @@ impl<'a> Draft<'a> {
     pub fn parameter(&mut self, ty: &Type) -> Operand {
         let fitting: Vec<&Parameter> = self.parameters.iter().filter(|it| it.ty == *ty).collect();
         let is_full = self.parameters.len() >= MOST_PARAMETERS;
-        if !fitting.is_empty() && (is_full || self.dice.below(4) < fitting.len() as u32) {
+        if !fitting.is_empty()
+            && !self.is_literal
+            && (is_full || self.dice.below(4) < fitting.len() as u32)
+        {
             return Operand::local(ty.clone(), self.dice.pick(&fitting).name.clone());
         }
         self.new_parameter(ty)

@@ -12,6 +12,7 @@ mod draft;
 mod float;
 mod flow;
 mod memory;
+mod pattern;
 mod repertoire;
 mod shapes;
 #[cfg(test)]
@@ -20,6 +21,7 @@ mod vector;
 
 use fastrand::Rng;
 
+pub use pattern::{Seeds, of_pattern};
 pub use repertoire::Repertoire;
 
 use super::Dice;
@@ -42,7 +44,12 @@ pub enum Wrapper {
 
 /// A function made of the shapes that the back end's combines look for.
 pub fn aimed(name: &str, wrapper: Wrapper, repertoire: &Repertoire, dice: &mut Rng) -> Function {
-    let mut draft = Draft::new(wrapper, repertoire, shapes::favouring(dice), dice);
+    let mut draft = Draft::new(
+        wrapper,
+        repertoire,
+        shapes::favouring(!repertoire.seeds.is_empty(), dice),
+        dice,
+    );
     let ty = draft.result_type();
     let result = draft.value(&ty);
     draft.finish(name, result)

@@ -1,9 +1,13 @@
 //! What one release of llc can compile for one processor. Anything else would only make it give up.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
+use super::Seeds;
 use crate::codec::Isa;
 use crate::ir::Intrinsic::{self, *};
+use crate::tablegen::Rewrite;
 use crate::term::Format;
 
 /// Each with the first release that has it, and the opcodes of which a processor needs one.
@@ -30,6 +34,7 @@ pub struct Repertoire {
     /// Only scalar integers of the usual widths, and no flags.
     pub(super) is_plain: bool,
     pub(super) widest: u32,
+    pub(super) seeds: Arc<Vec<Rewrite>>,
     lacking: FxHashSet<Intrinsic>,
 }
 
@@ -40,20 +45,37 @@ impl Repertoire {
             release < *since || !opcodes.is_empty() && !opcodes.iter().any(has_opcode)
         });
         Repertoire {
-            is_r600: isa.target().descends_from("evergreen"),
+            lacking: lacking.map(|limited| limited.0).collect(),
+            ..Repertoire::whole(isa.target().descends_from("evergreen"))
+        }
+    }
+
+    pub fn seeded(self, seeds: &Seeds) -> Repertoire {
+        let seeds = Arc::clone(if self.is_r600 {
+            &seeds.r600
+        } else {
+            &seeds.gcn
+        });
+        Repertoire { seeds, ..self }
+    }
+
+    pub(super) fn whole(is_r600: bool) -> Repertoire {
+        Repertoire {
+            is_r600,
             is_plain: false,
             widest: 64,
-            lacking: lacking.map(|limited| limited.0).collect(),
+            seeds: Arc::default(),
+            lacking: FxHashSet::default(),
         }
     }
 
     /// For any processor and any release.
     pub(super) fn plain(has_wide: bool) -> Repertoire {
         Repertoire {
-            is_r600: false,
             is_plain: true,
             widest: if has_wide { 64 } else { 32 },
             lacking: LIMITED.iter().map(|limited| limited.0).collect(),
+            ..Repertoire::whole(false)
         }
     }
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::draft::{Draft, width};
-use super::{arithmetic, bits, boolean, float, flow, memory, vector};
+use super::{arithmetic, bits, boolean, float, flow, memory, pattern, vector};
 use crate::generate::Dice;
 use crate::ir::{Operand, Type};
 
@@ -55,11 +55,14 @@ const SHAPES: &[Weighted] = &[
 ];
 
 /// All of them, with a few far likelier than usual.
-pub fn favouring(dice: &mut Rng) -> Vec<Weighted> {
+pub fn favouring(has_seeds: bool, dice: &mut Rng) -> Vec<Weighted> {
     let mut shapes = SHAPES.to_vec();
     for _ in 0..dice.below(5) {
         let favoured = dice.usize(..shapes.len());
         shapes[favoured].0 += 60;
+    }
+    if has_seeds {
+        shapes.push((dice.pick(&[0, 20, 200]), is_any, pattern::seed));
     }
     shapes
 }

@@ -83,6 +83,11 @@ pub enum Absence {
 }
 
 impl Variant {
+    /// Only its source side is complete.
+    pub fn source(&self) -> &Rewrite {
+        &self.rewrite
+    }
+
     pub fn is_one_node(&self) -> bool {
         self.rewrite.is_one_node()
     }
