@@ -6,7 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
+use super::hunt::finding_of_validation;
+use crate::check::{Compiler, target_flags};
 use crate::codec::Isa;
+use crate::finding::Finding;
 use crate::input;
 use crate::ir::{Definition, Module};
 use crate::object::{Routines, is_container};
@@ -85,6 +88,47 @@ impl<'v> Validation<'v> {
         }
         all.sort_by_key(|it| it.definition.line);
         Ok(all)
+    }
+
+    /// A refutation or a crash, shrunk for the corpus.
+    pub fn finding(&self, llc: &Llc, validated: &Validated) -> Result<Option<Finding>> {
+        let Validated {
+            definition,
+            decision,
+            ..
+        } = validated;
+        let is_wrong = decision.verdict == Verdict::Refuted || validated.crashes_llc();
+        let (Ok(function), true) = (&definition.function, is_wrong) else {
+            return Ok(None);
+        };
+        let isa = Isa::new(
+            self.spec.clone(),
+            function::target(self.spec, self.flags, function)?,
+        )?;
+        // What the module and the attributes say of the target becomes flags, which shrinking keeps.
+        let mut flags = target_flags(isa.target());
+        if let Some(triple) = &self.module.triple {
+            flags[0] = format!("-mtriple={triple}");
+        }
+        let name = |flag: &str| {
+            flag.trim_start_matches('-')
+                .split('=')
+                .next()
+                .map(str::to_owned)
+        };
+        flags.retain(|own| self.flags.iter().all(|given| name(given) != name(own)));
+        let compiler = Compiler {
+            llc,
+            semantics: &Semantics::new(&isa)?,
+            solver: self.solver,
+            flags: [&flags, self.flags].concat(),
+        };
+        finding_of_validation(
+            &compiler,
+            function,
+            self.module.only(&definition.name),
+            decision,
+        )
     }
 
     fn decide(

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
 use super::options::Global;
 use super::{Output, Status, warn_if_z3_is_unsupported};
+use crate::campaign::hunt;
 use crate::campaign::validation::{Origin, Validated, Validation};
 use crate::diagnostic::Diagnostic;
 use crate::input;
@@ -81,7 +83,37 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
     progress.finish_and_clear();
     let all = all?;
     all.iter().try_for_each(|it| print(it, &file, output))?;
-    summarise(&all, output)
+    let status = summarise(&all, output)?;
+    if let Some(llc) = &llc {
+        output.flush()?;
+        store(&validation, llc, &all, global, output)?;
+    }
+    Ok(status)
+}
+
+/// The verdicts stand even if the corpus cannot take them.
+fn store(
+    validation: &Validation,
+    llc: &Llc,
+    all: &[Validated],
+    global: &Global,
+    output: &mut Output,
+) -> Result<()> {
+    let findings = all
+        .par_iter()
+        .filter_map(|it| validation.finding(llc, it).transpose());
+    let stored = findings.collect::<Result<Vec<_>>>().and_then(|findings| {
+        hunt::record(&global.db, validation.spec, llc, &findings).map(|()| findings.len())
+    });
+    match stored {
+        Ok(0) => {}
+        Ok(_) => output.line(format_args!(
+            "The findings are in {}, shrunk. To see them: wavecheck corpus show",
+            global.db.display()
+        ))?,
+        Err(error) => eprintln!("warning: the findings are not kept: {error:#}"),
+    }
+    Ok(())
 }
 
 fn choose<'m>(module: &'m Module, names: &[String], file: &str) -> Result<Vec<&'m Definition>> {

@@ -365,10 +365,6 @@ impl Flags {
         self.0 & flags.0 != 0
     }
 
-    pub fn without(self, flags: Flags) -> Flags {
-        Flags(self.0 & !flags.0)
-    }
-
     pub fn each(self) -> impl Iterator<Item = (Flags, &'static str)> {
         let all = (0..).map(|bit| Flags(1 << bit)).zip(Flags::KEYWORDS);
         all.take(Flags::KEYWORDS.len())

@@ -16,7 +16,7 @@ mod verify;
 
 pub use function::*;
 pub use intrinsic::Intrinsic;
-pub use meaning::{Choice, Meaning, Scalar, Special, Step, Value, World};
+pub use meaning::{Meaning, Scalar, Special, Value, World};
 pub use module::{Definition, Module};
 pub use print::{NEWEST_RELEASE, module_text};
 pub use types::{Layout, Type};

@@ -7,7 +7,6 @@ use fastrand::Rng;
 
 use super::draft::{Draft, WORD, poison, width};
 use super::{Repertoire, Wrapper};
-use crate::generate::Dice;
 use crate::ir::IntegerOp::*;
 use crate::ir::Intrinsic::{self, *};
 use crate::ir::{
