@@ -12,6 +12,7 @@ mod equiv;
 mod explain;
 mod floats;
 mod hex_input;
+mod hunt;
 mod installation;
 mod kernels;
 mod limits;

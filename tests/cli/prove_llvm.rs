@@ -316,3 +316,53 @@ fn a_missing_or_failing_tool_is_an_error() {
         .exits(2);
     assert!(outcome.stderr.contains("has no lib/Target/AMDGPU/R600.td"));
 }
+
+#[test]
+fn llc_is_asked_whether_it_reaches_each_refuted_pattern() {
+    let llc = crate::llvm::program("llc");
+    let records = prove(&toy_tree(&[]), &["--json", "--llc", &llc])
+        .exits(1)
+        .records();
+    let reach = |id: &str| &records.iter().find(|record| record["id"] == id).unwrap()["llc"];
+    // Only the first is a pattern of the real back end too.
+    assert_eq!(
+        reach("refuted_full_width")["reached"],
+        true,
+        "{}",
+        reach("refuted_full_width")
+    );
+    assert_eq!(
+        reach("refuted_lost_carry")["reached"],
+        false,
+        "{}",
+        reach("refuted_lost_carry")
+    );
+    assert!(
+        reach("refuted_lost_carry")["ir"]
+            .as_str()
+            .unwrap()
+            .contains("add i64")
+    );
+    assert!(reach("proved_add").is_null());
+}
+
+#[test]
+fn patterns_are_seeds_for_generated_functions() {
+    let (sandbox, llc) = (toy_tree(&[]), crate::llvm::program("llc"));
+    let count = |more: &[&str]| {
+        let arguments = [
+            "fuzz",
+            "--spec",
+            "spec",
+            "--llc",
+            &llc,
+            "--mcpu",
+            "cypress",
+            "--emit-ir",
+            "300",
+        ];
+        let printed = sandbox.run(&[&arguments, more].concat()).exits(0).stdout;
+        printed.matches("lshr i32 -1, %").count()
+    };
+    assert!(count(&["--llvm", "my tree"]) > count(&[]) + 3);
+}

@@ -11,8 +11,8 @@ use crate::check::Compiler;
 use crate::ir::{
     Cast, FloatOperator, Function, Instruction, IntegerOp, Intrinsic, Op, module_text,
 };
-use crate::prove::Verdict;
 use crate::prove::function::Effort;
+use crate::prove::{Counterexample, Verdict};
 
 /// Nearly any fault needs some of these around it, so they count only where there is nothing else.
 const COMMON: [&str; 7] = [
@@ -62,12 +62,29 @@ fn family(instruction: &Instruction) -> Option<&'static str> {
     })
 }
 
-/// The cause, and a title that says the same.
+/// A title, which is the cause too.
 pub fn describe(
     compiler: &Compiler,
     function: &Function,
+    example: &Counterexample,
     effort: Effort,
-) -> Result<(String, String)> {
+) -> Result<String> {
+    let has_flag = |ending| compiler.flags.iter().any(|flag| flag.ends_with(ending));
+    let selector = match compiler.semantics.isa().target().descends_from("evergreen") {
+        true => "R600",
+        false if has_flag("-global-isel") => "GlobalISel",
+        false => "SelectionDAG",
+    };
+    let level = if has_flag("-O0") { " at -O0" } else { "" };
+    let pass = guilty_pass(compiler, function, effort)?;
+    let pass = pass.map_or(String::new(), |pass| format!(", from the pass `{pass}` on"));
+    let effect = example.effect.as_deref().unwrap_or_default();
+    // Which operations needed the register is beside the point.
+    if effect.starts_with("the caller's") {
+        return Ok(format!(
+            "{selector}{level} changes a register of the caller's{pass}"
+        ));
+    }
     let mut families = families(function);
     if families.iter().any(|family| !COMMON.contains(family)) {
         families.retain(|family| !COMMON.contains(family));
@@ -78,19 +95,7 @@ pub fn describe(
         true => "a move".to_owned(),
         false => Vec::from_iter(families).join(", "),
     };
-    let selector = match compiler
-        .flags
-        .iter()
-        .any(|flag| flag.ends_with("-global-isel"))
-    {
-        true => "GlobalISel",
-        false if compiler.semantics.isa().target().descends_from("evergreen") => "R600",
-        false => "SelectionDAG",
-    };
-    let pass =
-        guilty_pass(compiler, function, effort)?.map(|pass| format!(", from the pass `{pass}` on"));
-    let title = format!("{selector} miscompiles {what}{}", pass.unwrap_or_default());
-    Ok((title.to_lowercase(), title))
+    Ok(format!("{selector}{level} miscompiles {what}{pass}"))
 }
 
 /// `None` if the code is wrong even without any pass that llc can skip.

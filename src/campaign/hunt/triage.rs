@@ -145,10 +145,15 @@ fn shrunk_miscompile(
         let smallest = named(&shrink::ir::function(original, first_refuted)?);
         let plain = plainest(compiler, |compiler| refutes(compiler, &smallest, effort))?;
         let case = plain.case(smallest.to_string());
-        let Some(mut found) = plain.miscompile(&case, &plain.judge(&smallest, effort)?)? else {
+        let decision = plain.judge(&smallest, effort)?;
+        let (Some(mut found), Some(example)) = (
+            plain.miscompile(&case, &decision)?,
+            &decision.counterexample,
+        ) else {
             break;
         };
-        (found.cause, found.title) = cause::describe(&plain, &smallest, effort)?;
+        found.title = cause::describe(&plain, &smallest, example, effort)?;
+        found.cause.clone_from(&found.title);
         let traits = traits(&plain, &smallest, &found.opcodes);
         let finding = Finding {
             original: Case::Miscompile(compiler.case(original.to_string())),
