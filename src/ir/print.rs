@@ -111,10 +111,12 @@ impl Printer {
     }
 
     fn ty(&self, ty: &Type) -> String {
-        match ty {
-            Type::Pointer(space) if self.has_typed_pointers() => format!("i8 addrspace({space})*"),
-            _ => ty.to_string(),
+        let text = ty.to_string();
+        if !self.has_typed_pointers() || !text.contains("ptr") {
+            return text;
         }
+        let opaque = text.replace("ptr addrspace", "i8 addrspace");
+        opaque.replace(')', ")*").replace("ptr", "i8*")
     }
 
     fn promises(&self, promises: &Promises, ty: &Type) -> String {

@@ -72,7 +72,7 @@ pub fn guarded(d: &mut Draft, ty: &Type) -> Option<Operand> {
         .last()?
         .instructions
         .iter()
-        .find(|it| it.name.as_ref() == arm.name())?;
+        .find(|it| it.name.as_ref() == arm.name() && it.op != Op::Phi)?;
     let is_testable = |operand: &&Operand| operand.name().is_some() && operand.ty == *ty;
     let tested = maker
         .operands

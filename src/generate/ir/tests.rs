@@ -26,7 +26,7 @@ fn population(processor: &str, release: u32, count: usize) -> Vec<Function> {
 
 #[test]
 fn what_is_generated_is_read_back_as_it_was_printed() {
-    let functions = population("gfx1100", 22, 1500);
+    let functions = population("gfx1100", 22, 3000);
     let module = Module::parse(&module_text(&functions, 22)).unwrap();
     for (made, read) in functions.iter().zip(&module.definitions) {
         let read = read
