@@ -54,11 +54,11 @@ fn main() -> Result<()> {
 
     println!("llvm-tblgen alone      {own_time:.1?}");
     println!(
-        "first run              {:.1?}, {ratio:.1} times that, {} calls of z3",
+        "first run              {:.1?}, {ratio:.1} times that, {} calls of a solver",
         first.time, calls[0]
     );
     println!(
-        "second run             {:.1?}, {} calls of z3",
+        "second run             {:.1?}, {} calls of a solver",
         second.time, calls[1]
     );
     println!("median integer pattern {median:.1} ms, on all of its targets");
@@ -79,7 +79,7 @@ fn main() -> Result<()> {
         "too many are unknown"
     );
     ensure!(ratio <= MOST_RATIO, "the ratio is above {MOST_RATIO}");
-    ensure!(calls[1] == 0, "the second run called z3");
+    ensure!(calls[1] == 0, "the second run called a solver");
     Ok(())
 }
 

@@ -52,7 +52,7 @@ fn bases(terms: &Terms, root: Term) -> Vec<Term> {
     bases
 }
 
-fn conjuncts(terms: &Terms, condition: Term) -> Vec<Term> {
+pub fn conjuncts(terms: &Terms, condition: Term) -> Vec<Term> {
     let (mut pending, mut found) = (vec![condition], Vec::new());
     let mut seen = FxHashSet::default();
     while let Some(term) = pending.pop() {

@@ -142,6 +142,9 @@ pub struct Counterexample {
     /// What goes wrong, if that is not the result. The two results are then a byte of memory.
     #[serde(skip)]
     pub effect: Option<String>,
+    /// Both sides are machine code, and go by "before" and "after".
+    #[serde(skip)]
+    pub is_of_sequences: bool,
     /// The code, in hex.
     pub bytes: String,
     /// How the spec's freedoms were settled.
@@ -251,9 +254,13 @@ impl fmt::Display for Counterexample {
             writeln!(out, "  inputs: {}", list_values(&self.inputs, ", "))?;
         }
         let machine: Vec<&Step> = self.registers.iter().chain(&self.target_steps).collect();
+        let (titles, [first, second]) = match self.is_of_sequences {
+            true => (["before", "after"], ["the code before", "the code after"]),
+            false => (["source", &self.mcpu], ["the source", "the machine"]),
+        };
         let sections = [
-            ("source", self.source_steps.iter().collect()),
-            (&self.mcpu[..], machine),
+            (titles[0], self.source_steps.iter().collect()),
+            (titles[1], machine),
         ];
         let steps = || sections.iter().flat_map(|(_, steps)| steps);
         let text_width = steps().map(|step| step.text.len()).max().unwrap_or(0);
@@ -272,7 +279,7 @@ impl fmt::Display for Counterexample {
         }
         write!(
             out,
-            "  the source gives {}, but the machine gives {}",
+            "  {first} gives {}, but {second} gives {}",
             self.source, self.target
         )
     }

@@ -146,8 +146,9 @@ impl Prover<'_> {
         }
         let problems = variants.iter().filter_map(|variant| variant.as_ref().err());
         let mut decisions: Vec<Decision> = problems.take(1).map(|p| p.clone().into()).collect();
-        let mut unencoded = Vec::new();
+        let (mut unencoded, mut unmatched) = (Vec::new(), Vec::new());
         for modes in chosen {
+            let before = (decisions.len(), unencoded.len());
             let variants = variants.iter().flatten();
             self.decide_on(
                 &modes,
@@ -156,6 +157,12 @@ impl Prover<'_> {
                 &mut decisions,
                 &mut unencoded,
             );
+            if before == (decisions.len(), unencoded.len()) {
+                let processor = &self.targets.tree.subtargets[modes[0]].processor;
+                if !unencoded.iter().any(|it| it.ends_with(processor)) {
+                    add_new(&mut unmatched, [processor.clone()]);
+                }
+            }
         }
         let unencoded = unencoded.join(", ");
         let Some(mut decision) = decisions.into_iter().reduce(Decision::and) else {
@@ -168,6 +175,8 @@ impl Prover<'_> {
             let notes = [
                 lacking.map(|lacking| format!("it is not proved for {lacking}")),
                 (!unencoded.is_empty()).then(|| format!("LLVM cannot encode {unencoded}")),
+                (!unmatched.is_empty())
+                    .then(|| format!("its hooks have no case for {}", unmatched.join(", "))),
             ];
             decision.assumptions.extend(notes.into_iter().flatten());
         }

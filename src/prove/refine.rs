@@ -8,9 +8,9 @@ use super::outcome::{Decision, Verdict, add_new};
 use super::search::Search;
 use super::solver::Solver;
 use crate::smt::{Answer, Model};
-use crate::state::{MODE, Register};
+use crate::state::{EXEC, MODE, Register};
 use crate::symbolic::{LaneMachine, Semantics};
-use crate::tablegen::{Id, Lane, Meaning, Problem, Result, Rewrite};
+use crate::tablegen::{Id, Lane, Meaning, Op, Problem, Result, Rewrite};
 use crate::term::{Node, Term, Terms};
 
 /// Both sides as terms, for one lane.
@@ -27,8 +27,10 @@ pub struct Obligation<'a> {
     pub effects: Option<Effects>,
     /// The guards hold.
     applies: Term,
-    /// They do, and the machine starts as it should.
+    /// They do, and the machine starts as it should. It may leave out that the lane is active.
     context: Term,
+    /// The lane's result counts.
+    is_observed: Term,
     /// The machine's result is not one that the source allows.
     is_wrong_result: Term,
 }
@@ -68,6 +70,11 @@ impl<'a> Obligation<'a> {
             is_active: machine.is_active(&mut terms),
             wave_size: semantics.isa().target().wave_size,
         };
+        // Only a ballot has a value in a lane that is not active.
+        let is_ballot = |op: &Op| matches!(op, Op::Source(node) if node.is_ballot());
+        if !rewrite.nodes.iter().any(|node| is_ballot(&node.op)) {
+            machine.assumption = lane.is_active;
+        }
         let mut memory = SourceMemory::new(semantics, &mut machine);
         let meaning = Meaning::new(rewrite, &mut terms, lane, Some(&mut memory));
         let effects = rewrite
@@ -86,6 +93,7 @@ impl<'a> Obligation<'a> {
             effects,
             applies: Term::TRUE,
             context: Term::TRUE,
+            is_observed: Term::TRUE,
             is_wrong_result: Term::FALSE,
         };
         obligation.build()?;
@@ -101,6 +109,11 @@ impl<'a> Obligation<'a> {
         if let Some(mode) = self.rewrite.float_mode() {
             let mode = Term::constant(mode.register().into(), 32);
             (self.machine).set(&mut self.terms, Register::Scalar(MODE), mode);
+        }
+        // R600's one freedom is also the error of a dot product, which has to stay free.
+        let isa = self.semantics.isa();
+        if isa.is_r600() && !self.opcodes().iter().any(|name| name.starts_with("DOT")) {
+            self.machine.error_freedom = "r600_approximation";
         }
         let is_set_up = self.load();
         let is_active = self.machine.is_active(&mut self.terms);
@@ -126,10 +139,9 @@ impl<'a> Obligation<'a> {
             ));
         }
         let source = &self.meaning.values[self.rewrite.source];
-        let mut is_observed = Term::TRUE;
         // The lane is taken to be active. Saying so here spares the solver a choice at every write.
         if source.other_lanes.is_none() {
-            is_observed = is_active;
+            self.is_observed = is_active;
             let activate = |_: &mut _, term, _| (term == is_active).then_some(Term::TRUE);
             (result.iter_mut()).for_each(|word| *word = self.terms.replace(*word, activate));
         }
@@ -143,8 +155,26 @@ impl<'a> Obligation<'a> {
             .effects
             .as_ref()
             .map_or(Term::TRUE, |effects| effects.is_valid);
-        self.context = (self.terms).all([self.applies, is_set_up, is_observed, is_valid]);
+        self.context = (self.terms).all([self.applies, is_set_up, is_valid]);
+        // Where nothing else reads EXEC, both sizes of wave then share their queries.
+        let is_wrong = self.with_effects(self.is_wrong_result);
+        let exec = self.machine.get(&mut self.terms, Register::Scalar(EXEC));
+        let used = self.terms.variables(&[is_wrong, self.context]);
+        if used.contains(&exec) {
+            self.context = self.terms.and(self.context, self.is_observed);
+        }
         Ok(())
+    }
+
+    /// Those in the code, each once.
+    pub fn opcodes(&self) -> Vec<String> {
+        let (isa, program) = (self.semantics.isa(), self.program);
+        let starts = program.steps.iter().map(|step| step.bytes.start);
+        let bundles = starts.flat_map(|start| program.fetch(isa, &self.code.bytes, start));
+        let insts = bundles.flat_map(|bundle| bundle.insts);
+        let mut opcodes = Vec::new();
+        add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
+        opcodes
     }
 
     /// Where a choice of the source is only some bits of its result, as after `anyext`, the best
@@ -244,7 +274,6 @@ impl<'a> Obligation<'a> {
         let is_wrong = self.with_effects(self.is_wrong_result);
         let goes_wrong = self.terms.and(is_wrong, self.context);
         let mut bound = self.terms.variables(&[goes_wrong]);
-        let mut others = bound.clone();
         bound.retain(|variable| self.meaning.choices.contains(variable));
         let mut search = Search {
             terms: &mut self.terms,
@@ -252,8 +281,13 @@ impl<'a> Obligation<'a> {
             bound: &bound,
             solver: self.solver,
         };
-        let answer = search.find();
+        let mut answer = search.find();
+        if matches!(answer, Answer::Sat(_)) {
+            search.condition = search.terms.and(goes_wrong, self.is_observed);
+            answer = search.find();
+        }
         self.solver.write_script(id, search.query(), &answer);
+        let mut others = search.terms.variables(&[search.condition]);
         let model = match answer {
             Answer::Sat(model) => model,
             Answer::Unsat => return self.unless_vacuous(),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::compile::{Place, Word};
-use super::outcome::{Counterexample, Decision, Number, Step, Verdict, add_new};
+use super::outcome::{Counterexample, Decision, Number, Step, Verdict};
 use super::refine::Obligation;
 use crate::codec::{Clause, Decoded, Inst, Isa, Operand, Reading};
 use crate::interp;
@@ -191,16 +191,8 @@ impl Obligation<'_> {
             (name, number)
         };
         let (processor, code) = (&isa.target().processor, &start.code);
-        let mut opcodes = Vec::new();
-        let bundles = self
-            .program
-            .steps
-            .iter()
-            .flat_map(|step| self.program.fetch(isa, code, step.bytes.start));
-        let insts = bundles.flat_map(|bundle| bundle.insts);
-        add_new(&mut opcodes, insts.map(|inst| inst.opcode().to_owned()));
         Ok(Counterexample {
-            opcodes,
+            opcodes: self.opcodes(),
             start: Vector::of(
                 processor,
                 code.clone(),
@@ -215,6 +207,7 @@ impl Obligation<'_> {
             registers: self.registers(start, &labels),
             target_steps,
             effect: None,
+            is_of_sequences: false,
             source: self.number(model, self.rewrite.source),
             target: self.final_result(start, &end),
             bytes: hex::encode(code),

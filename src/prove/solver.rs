@@ -8,15 +8,18 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use fastrand::Rng;
 
-use super::addresses::with_addresses_merged;
+use super::addresses::{conjuncts, with_addresses_merged};
+use super::circuit;
 use super::float::without_floats;
 use super::products::without_products;
 use super::samples::interesting;
 use super::sweep::swept;
 use crate::smt::{self, Answer, Budget, Cache, Model, Query};
-use crate::term::{Template, Term, Terms};
+use crate::term::{Template, Term, Terms, mask};
 
-const SAMPLES: usize = 200;
+const SAMPLES: u64 = 200;
+/// For a query that z3 finds hard.
+const MORE_SAMPLES: u64 = 3000;
 
 /// Its copies share all but the budget.
 #[derive(Clone, Default)]
@@ -26,7 +29,7 @@ pub struct Solver {
     /// Where to write each proof's query as SMT-LIB.
     scripts: Option<PathBuf>,
     failed_write: Arc<OnceLock<String>>,
-    z3_calls: Arc<AtomicUsize>,
+    calls: Arc<AtomicUsize>,
 }
 
 impl Solver {
@@ -39,8 +42,8 @@ impl Solver {
         }
     }
 
-    pub fn z3_calls(&self) -> usize {
-        self.z3_calls.load(Relaxed)
+    pub fn calls(&self) -> usize {
+        self.calls.load(Relaxed)
     }
 
     pub(super) fn answer(&self, query: Query, budget: Budget) -> Answer {
@@ -52,14 +55,21 @@ impl Solver {
     }
 
     /// Boundary and random values come first. They are cheap, and they find most faults in
-    /// multiplies and divisions, where z3 may never finish. Most other queries take z3 little work,
-    /// so only those that do not are swept.
+    /// multiplies and divisions, where z3 may never finish. Most other queries are small enough as
+    /// circuits to be settled before z3 would have started, and only those that z3 finds hard are swept.
     fn solve(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
-        if let Some(model) = sample(terms, assertion) {
+        if let Some(model) = sample(terms, assertion, SAMPLES) {
             return Answer::Sat(model);
+        }
+        match self.as_circuit(terms, assertion, budget.small()) {
+            Answer::Unknown(_) => {}
+            answer => return answer,
         }
         match self.attempt(terms, assertion, budget.small()) {
             Answer::Unknown(_) => {
+                if let Some(model) = sample(terms, assertion, MORE_SAMPLES) {
+                    return Answer::Sat(model);
+                }
                 let refuter = |budget| {
                     move |terms: &mut Terms, condition| {
                         self.z3(terms, condition, &[], budget) == Answer::Unsat
@@ -73,6 +83,16 @@ impl Solver {
         }
     }
 
+    /// Its largest part is taken for the claim, and the others for the premises.
+    fn as_circuit(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
+        self.calls.fetch_add(1, Relaxed);
+        let mut parts = conjuncts(terms, assertion);
+        parts.sort_by_cached_key(|&part| terms.reachable(&[part]).len());
+        let claim = parts.pop().expect("a condition has a part");
+        let premise = terms.all(parts);
+        circuit::solve(terms, premise, claim, budget)
+    }
+
     fn attempt(&self, terms: &mut Terms, assertion: Term, budget: Budget) -> Answer {
         let simpler = without_floats(terms, assertion);
         let weaker = without_products(terms, simpler.unwrap_or(assertion)).or(simpler);
@@ -83,7 +103,7 @@ impl Solver {
     }
 
     fn z3(&self, terms: &Terms, assertion: Term, bound: &[Term], budget: Budget) -> Answer {
-        (self.z3_calls).fetch_add(assertion.as_constant().is_none().into(), Relaxed);
+        (self.calls).fetch_add(assertion.as_constant().is_none().into(), Relaxed);
         smt::solve_for_all(terms, assertion, bound, budget)
     }
 
@@ -114,12 +134,12 @@ impl Solver {
     }
 }
 
-fn sample(terms: &mut Terms, assertion: Term) -> Option<Model> {
+fn sample(terms: &mut Terms, assertion: Term, count: u64) -> Option<Model> {
     let variables = terms.variables(&[assertion]);
     let template = Template::new(terms, &[assertion]);
-    let (mut rng, mut results) = (Rng::with_seed(0), Vec::new());
-    (0..SAMPLES).find_map(|_| {
-        let pick = |v: &Term| Term::constant(interesting(&mut rng, v.width()), v.width());
+    let (mut rng, mut results) = (Rng::with_seed(count), Vec::new());
+    (0..count).find_map(|_| {
+        let pick = |v: &Term| Term::constant(sampled(&mut rng, v.width()), v.width());
         let values: Vec<Term> = variables.iter().map(pick).collect();
         let (seed, read) = (rng.u64(..), RefCell::new(Model::default()));
         let byte = |array, address: u128| {
@@ -136,4 +156,12 @@ fn sample(terms: &mut Terms, assertion: Term) -> Option<Model> {
             model
         })
     })
+}
+
+/// Now and then one that as a float is near 1, so that arithmetic on it has to round.
+fn sampled(rng: &mut Rng, width: u32) -> u128 {
+    match width {
+        16 | 32 | 64 if rng.u8(..8) == 0 => (1 << (width - 2)) - rng.u128(..=mask(width - 7)),
+        _ => interesting(rng, width),
+    }
 }

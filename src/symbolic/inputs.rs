@@ -83,6 +83,11 @@ pub trait Inputs {
         terms.or(mask, bits)
     }
 
+    /// Whether a proof takes the condition to hold.
+    fn is_assumed(&self, _condition: Term) -> bool {
+        false
+    }
+
     /// With one lane, the others' bits of a mask of which it gives `own`.
     fn other_lanes(&mut self, terms: &mut Terms, own: Term) -> Term {
         terms.fresh("other_lanes", own.width())

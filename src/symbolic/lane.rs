@@ -25,6 +25,10 @@ pub struct LaneMachine<'a> {
     slots: Vec<(u64, String, Term)>,
     /// Another machine's choices, each of which this one makes too, once.
     borrowed: Vec<(String, Term)>,
+    /// A condition that the proof takes to hold, such as that the lane is active.
+    pub assumption: Term,
+    /// The freedom that is the error of an approximate function.
+    pub error_freedom: &'static str,
     /// Code that reaches memory is refused unless the proof gives it one, and so looks at it after.
     /// No other lane is taken to reach the same bytes.
     pub memory: Option<Memory>,
@@ -45,7 +49,7 @@ impl Inputs for LaneMachine<'_> {
 
     fn choice(&mut self, terms: &mut Terms, freedom: &str, pc: u64, width: u32) -> Term {
         // To the solver, an approximate function is already any function: the hardware's, error and all.
-        if freedom == "approximation" {
+        if freedom == self.error_freedom {
             return Term::zero(width);
         }
         let is_like = |(name, choice): &(String, Term)| name == freedom && choice.width() == width;
@@ -60,6 +64,10 @@ impl Inputs for LaneMachine<'_> {
     fn slot(&mut self, terms: &mut Terms, pc: u64, name: &str, width: u32) -> Option<Term> {
         let (.., value) = self.slots.iter().find(|s| s.0 == pc && s.1 == name)?;
         Some(terms.resize(*value, width))
+    }
+
+    fn is_assumed(&self, condition: Term) -> bool {
+        condition == self.assumption
     }
 
     fn only_lane(&self) -> Option<Term> {
@@ -106,6 +114,8 @@ impl<'a> LaneMachine<'a> {
             choices: Vec::new(),
             slots: Vec::new(),
             borrowed: Vec::new(),
+            assumption: Term::TRUE,
+            error_freedom: "approximation",
             memory: None,
         }
     }
@@ -114,6 +124,7 @@ impl<'a> LaneMachine<'a> {
     pub fn twin(&mut self, terms: &mut Terms) -> Self {
         let mut twin = LaneMachine {
             lane: self.lane,
+            assumption: self.assumption,
             ..LaneMachine::new(self.semantics, terms)
         };
         for register in [Register::Pair(EXEC), Register::Scalar(MODE)] {

@@ -271,6 +271,9 @@ impl<I: Inputs> Step<'_, I> {
         if self.inputs.known(terms, lane.is_active) == Some(0) {
             return Ok(None);
         }
+        if self.inputs.is_assumed(lane.is_active) {
+            lane.is_active = Term::TRUE;
+        }
         if let Some(hook) = issue.dpp_fetch {
             let fetch = self.call(terms, issue, hook, number, &[])?;
             let writes = terms.extract(fetch, 7, 7);

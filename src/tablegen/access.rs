@@ -30,6 +30,16 @@ impl Access {
         rewrite.types[holder].expect("source values have types")
     }
 
+    /// LLVM keeps three halves in a vector of four.
+    fn moved_type(&self, data: ValueType) -> ValueType {
+        match self.memory_bits {
+            Some(bits @ 48) if self.node.is_d16() && data.element_width == 16 => {
+                data.shortened(bits)
+            }
+            _ => data,
+        }
+    }
+
     /// Refuses the types for which it is not modelled.
     pub(super) fn check(&self, rewrite: &Rewrite, id: Id) -> Result<()> {
         let data = self.data_type(rewrite, id);
@@ -57,7 +67,7 @@ impl Access {
             Action::MaskedStore => data.width() == 128,
             Action::LoadHalf { .. } => (data.elements(), data.element_width) == (2, 16),
             Action::Buffer(opcode) => {
-                opcode(data).is_some()
+                opcode(self.moved_type(data)).is_some()
                     && operands.len() >= ADDRESSING_OPERANDS + usize::from(self.node.is_typed())
             }
         };
@@ -102,7 +112,10 @@ impl Reach<'_> {
                 halves[usize::from(is_high)] = self.extended(bits, extension, 16);
                 halves
             }
-            Action::Buffer(opcode) => self.issue(opcode(self.data).expect("its type was checked")),
+            Action::Buffer(opcode) => {
+                let moved = self.access.moved_type(self.data);
+                self.issue(opcode(moved).expect("its type was checked"), moved)
+            }
         };
         match self.access.has_value {
             true => split(self.terms, &parts, self.data),
@@ -173,7 +186,7 @@ impl Reach<'_> {
         self.memories.write(self.terms, &location, &bytes);
     }
 
-    fn issue(&mut self, opcode: String) -> Vec<Term> {
+    fn issue(&mut self, opcode: String, moved: ValueType) -> Vec<Term> {
         let is_typed = self.access.node.is_typed();
         let count = self.operands.len() - ADDRESSING_OPERANDS - usize::from(is_typed);
         let mut words = |value: &Value| {
@@ -198,11 +211,13 @@ impl Reach<'_> {
             result_words: u32::from(self.access.has_value) * self.data.width().div_ceil(32),
         };
         let mut result = self.memories.issue(self.terms, &access);
-        if self.access.node.is_d16() && self.data.element_width == 32 {
-            for word in &mut result {
-                let low = self.terms.extract(*word, 15, 0);
-                *word = self.with_any_bits(low, 32);
-            }
+        let half_filled = match self.access.node.is_d16() && self.data.element_width == 32 {
+            true => result.len(),
+            false => usize::from(moved != self.data),
+        };
+        for word in result.iter_mut().rev().take(half_filled) {
+            let low = self.terms.extract(*word, 15, 0);
+            *word = self.with_any_bits(low, 32);
         }
         result
     }

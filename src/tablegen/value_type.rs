@@ -88,6 +88,14 @@ impl ValueType {
         }
     }
 
+    /// Of a vector, as many elements as there are in that many bits.
+    pub fn shortened(self, bits: u32) -> ValueType {
+        ValueType {
+            count: (self.count).map(|count| count.min(bits.div_ceil(self.element_width))),
+            ..self
+        }
+    }
+
     pub fn has_shape_of(self, other: ValueType) -> bool {
         self.count == other.count
     }

@@ -47,6 +47,28 @@ fn only_the_live_registers_count() {
 }
 
 #[test]
+fn a_refutation_names_its_sides_before_and_after() {
+    let sandbox = Sandbox::new();
+    sandbox.write("before.s", "s_mov_b32 s0, 1");
+    sandbox.write("after.s", "s_mov_b32 s0, 2");
+    let arguments = [
+        "equiv",
+        "--mcpu=gfx900",
+        "before.s",
+        "after.s",
+        "--live-out=s0",
+    ];
+    let stdout = sandbox.run(&arguments).exits(1).stdout;
+    for text in [
+        "  before:\n",
+        "  after:\n",
+        "before gives 1, but the code after gives 2",
+    ] {
+        assert!(stdout.contains(text), "{stdout}");
+    }
+}
+
+#[test]
 fn exec_mode_and_the_exit_always_count() {
     refuted("gfx1030", "s_nop 0", "v_cmpx_lt_u32 v0, v1", "", "exec_lo");
     refuted("gfx1030", "s_nop 0", "s_round_mode 1", "", "mode");

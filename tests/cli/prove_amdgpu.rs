@@ -214,6 +214,30 @@ fn every_case_of_a_model_must_be_sound_where_it_applies() {
 }
 
 #[test]
+fn a_case_may_compare_an_immediate_that_no_register_holds() {
+    let wrong_case = "  gives   [$x, 2]
+  match   (bitconvert (i32 (zext (i12 imm:$small))))
+  when    (setne $small, 0)
+  gives   [0, 0]";
+    let edit = (MODELS, "  gives   [$x, 2]", wrong_case);
+    let [signs] = records_after(&[edit], ["proved_signs"]);
+    assert_verdict(&signs, "refuted", "");
+}
+
+#[test]
+fn only_a_library_may_be_missing_from_the_tree() {
+    let old = "passage   lib/Target/AMDGPU/Selection.cpp bool isPower(\n  text ";
+    let [library, passage] = ["library", "passage"].map(|clause| {
+        let new = format!("{clause} include/Absent.h bool isPower(\n  text e3b0c44298fc1c14 ");
+        let [power] = records_after(&[(MODELS, old, &new)], ["proved_power"]);
+        power
+    });
+    assert_eq!(library["verdict"], "proved");
+    assert!(library["assumptions"].to_string().contains("Absent.h"));
+    assert_verdict(&passage, "unsupported", "cannot read include/Absent.h");
+}
+
+#[test]
 fn a_mistake_in_a_model_is_shown_at_its_place() {
     for (old, new, complaint) in [
         ("  note ", "  nose ", "expected `passage`"),

@@ -297,7 +297,7 @@ fn the_text_output_shows_refutations_and_totals() {
         .unwrap()
         .split_whitespace()
         .collect();
-    assert_eq!(totals, ["all", "39", "19", "7", "0", "3", "10"]);
+    assert_eq!(totals, ["all", "39", "19", "7", "0", "3", "10", "72%"]);
 }
 
 #[test]

@@ -59,8 +59,11 @@ impl Totals {
     }
 
     fn row(&self, title: &str) -> String {
+        // Rounded down, so that 100% means all.
+        let share = (100 * (self.proved + self.refuted)).checked_div(self.total - self.vacuous);
+        let share = share.map_or("-".into(), |share| format!("{share}%"));
         format!(
-            "{title:10} {:8} {:7} {:8} {:8} {:8} {:12}",
+            "{title:10} {:8} {:7} {:8} {:8} {:8} {:12} {share:>8}",
             self.total, self.proved, self.refuted, self.unknown, self.vacuous, self.unsupported
         )
     }
@@ -89,7 +92,7 @@ impl Summary {
             classes,
             reasons,
             queries: solver.cache.asked(),
-            solver_calls: solver.z3_calls(),
+            solver_calls: solver.calls(),
             new: None,
         }
     }
@@ -138,7 +141,9 @@ impl Summary {
         ] {
             output.line(format_args!("{count:6}  {stage}"))?;
         }
-        output.line("\nclass      patterns  proved  refuted  unknown  vacuous  unsupported")?;
+        output.line(
+            "\nclass      patterns  proved  refuted  unknown  vacuous  unsupported  decided",
+        )?;
         for (class, totals) in &self.classes {
             output.line(totals.row(&class.name()))?;
         }

@@ -93,6 +93,7 @@ impl Replay<'_> {
         opcodes.dedup();
         let processor = &isa.target().processor;
         let example = Box::new(Counterexample {
+            is_of_sequences: false,
             mcpu: processor.to_string(),
             mattr: isa.target().attributes(),
             inputs: self.inputs(terms),

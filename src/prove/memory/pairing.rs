@@ -8,8 +8,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::smt::Model;
+use crate::spec::Space;
 use crate::symbolic::{Byte, Memory};
-use crate::term::{Term, Terms};
+use crate::term::{Binary, Node, Term, Terms, Unary};
 
 pub struct Pairing {
     /// The example is typical.
@@ -24,8 +25,8 @@ pub struct Pairing {
 struct Place<'a> {
     byte: &'a Byte,
     in_example: u128,
-    /// Names for its contents and for whether it exists, which may be anything.
-    names: [Term; 2],
+    /// For its contents, which may be anything.
+    name: Term,
 }
 
 impl Pairing {
@@ -33,16 +34,16 @@ impl Pairing {
     /// to others.
     pub fn guess(terms: &mut Terms, sides: [&Memory; 2], example: &Model) -> Option<Pairing> {
         let bytes = sides.iter().flat_map(|memory| memory.bytes());
-        let roots = Vec::from_iter(bytes.flat_map(|byte| [byte.guard, byte.address]));
+        let roots = Vec::from_iter(bytes.flat_map(|byte| [byte.guard, byte.address, byte.exists]));
         let values = example.evaluate_all(terms, &roots);
-        let mut values = values.chunks(2);
+        let mut values = values.chunks(3);
         let (mut facts, mut replacements) = (Vec::new(), FxHashMap::default());
         let (mut places, mut stores) = (Vec::<Place>::new(), [Vec::new(), Vec::new()]);
         for (side, memory) in sides.into_iter().enumerate() {
             for (byte, value) in memory.bytes().iter().zip(&mut values) {
                 let (is_reached, in_example) = (Term::bool(value[0] == 1), value[1]);
                 facts.push(terms.eq(byte.guard, is_reached));
-                replacements.insert(byte.guard, is_reached);
+                settle(terms, byte.guard, value[0] == 1, &mut replacements);
                 if is_reached == Term::FALSE {
                     continue;
                 }
@@ -50,11 +51,10 @@ impl Pairing {
                     (place.byte.space, place.in_example) == (byte.space, in_example)
                 };
                 if side == 0 && !places.iter().any(is_it) {
-                    let names = [terms.fresh("byte", 8), terms.fresh("exists", 1)];
                     places.push(Place {
                         byte,
                         in_example,
-                        names,
+                        name: terms.fresh("byte", 8),
                     });
                 }
                 let index = places.iter().position(is_it)?;
@@ -63,11 +63,14 @@ impl Pairing {
                     byte.address,
                     places[index].byte.address,
                 ));
-                replacements.extend(
-                    [byte.first_value, byte.exists]
-                        .into_iter()
-                        .zip(places[index].names),
-                );
+                replacements.insert(byte.first_value, places[index].name);
+                // A global byte that does not exist is a fault, which the source then has too.
+                if byte.space != Space::Global {
+                    if side == 0 {
+                        facts.push(terms.eq(byte.exists, Term::bool(value[2] == 1)));
+                    }
+                    settle(terms, byte.exists, value[2] == 1, &mut replacements);
+                }
                 stores[side].extend(byte.stored.map(|stored| (index, stored)));
             }
         }
@@ -92,6 +95,22 @@ impl Pairing {
         let stores = Vec::from_iter(self.stores.iter().map(|&[a, b]| terms.ne(a, b)));
         let is_wrong = terms.any(stores.into_iter().chain([is_wrong_result]));
         terms.replace(is_wrong, |_, term, _| self.replacements.get(&term).copied())
+    }
+}
+
+/// Notes the condition's value, and the values of its parts that follow from that.
+fn settle(terms: &Terms, condition: Term, value: bool, known: &mut FxHashMap<Term, Term>) {
+    if known.insert(condition, Term::bool(value)).is_some() {
+        return;
+    }
+    match (terms.node(condition), value) {
+        (Some(Node::Unary(Unary::Not, opposite)), _) => settle(terms, opposite, !value, known),
+        (Some(Node::Binary(Binary::And, a, b)), true)
+        | (Some(Node::Binary(Binary::Or, a, b)), false) => {
+            settle(terms, a, value, known);
+            settle(terms, b, value, known);
+        }
+        _ => {}
     }
 }
 

@@ -105,6 +105,7 @@ impl Claim<'_> {
             .map(|(name, term)| (format!("${name}"), word(value(*term) as u64)));
         let example = Box::new(Counterexample {
             effect: None,
+            is_of_sequences: true,
             mcpu: isa.target().processor.to_string(),
             mattr: isa.target().attributes(),
             inputs: constants

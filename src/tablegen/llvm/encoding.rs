@@ -46,8 +46,8 @@ impl Layout {
     /// The first `length` bits of the record's `Inst`, over operands of these names.
     pub(super) fn new(record: &Record, operands: &[&str], length: usize) -> Result<Layout> {
         let read = |text: &str| {
-            // LLVM's emitter leaves an unset bit zero.
-            if let "0" | "1" | "?" = text {
+            // LLVM's emitter leaves an unset bit zero. The last shows by its name when it is unset.
+            if let "0" | "1" | "?" | "SOffsetEn" = text {
                 return Some(Bit::Fixed(text == "1"));
             }
             let (name, index) = match text.strip_suffix('}') {

@@ -151,6 +151,7 @@ impl Importer<'_> {
             for operand in &case.gives {
                 given.push(ResultSide::in_model(importer).value(operand)?);
             }
+            importer.admit_named_types(first);
             // The pattern's own names are the ones to show.
             let nodes = &mut importer.builder.nodes[first..];
             nodes.iter_mut().for_each(|node| node.name = None);
@@ -182,6 +183,25 @@ impl Importer<'_> {
         }
         self.matched.insert(key, id);
         self.builder.bind(id, dag)
+    }
+
+    /// A constant beside a model's `i12` has that type too, though no register does.
+    fn admit_named_types(&mut self, first: Id) {
+        let mut types = self.tree.legal_types.clone();
+        for constraint in &self.builder.constraints.list {
+            if let Constraint::OneOf(id, named) = constraint
+                && *id >= first
+                && let [named] = named[..]
+                && !types.contains(&named)
+            {
+                types.push(named);
+            }
+        }
+        if types.len() > self.tree.legal_types.len() {
+            let mut own = self.builder.source_values();
+            own.retain(|&id| id >= first);
+            (own.into_iter()).for_each(|id| self.builder.restrict(id, types.clone()));
+        }
     }
 
     fn name_inputs(&mut self, id: Id, name: &str) {

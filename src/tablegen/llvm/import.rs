@@ -191,6 +191,11 @@ impl Importer<'_> {
             (_, "immAllOnesV", []) => return self.builder.constant(-1, dag),
             (_, "immAllZerosV", []) => return self.builder.constant(0, dag),
             (_, "OtherVT" | "iPTR", [inner]) if dag.name.is_none() => return self.value(inner),
+            (_, "fAny", [inner]) => {
+                let id = self.value(inner)?;
+                (self.builder.constraints).add(id, [Constraint::Is(id, Property::Float)]);
+                return self.builder.bind(id, dag);
+            }
             _ => self
                 .tree
                 .records

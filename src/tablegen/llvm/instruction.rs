@@ -130,7 +130,9 @@ impl ResultSide<'_, '_> {
                 self.transform(record, value, argument)
             }
             (_, Some((Kind::Register, record)), []) => {
-                let bits = record.items("HWEncoding");
+                // `null` and `m0` have their encodings in a record for each range of generations.
+                let lowered = self.records.get(&format!("{word}_gfxpre11"));
+                let bits = lowered.unwrap_or(record).items("HWEncoding");
                 let op =
                     Op::Register(bits.fold(0, |value, bit| value << 1 | u64::from(bit == "1")));
                 Ok(self.builder().push(op, Vec::new(), dag))
@@ -241,8 +243,8 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         if is_plain_buffer {
             self.importer.trust("isMUBUF")?;
         }
-        let is_expanded = record.has("usesCustomInserter") && !is_plain_buffer
-            || record.has("isPseudo") && !has_reals;
+        let is_expanded = !is_plain_buffer
+            && (record.has("usesCustomInserter") || record.has("isPseudo") && !has_reals);
         // A model gives the value of an implicit operand after the others.
         let mut implicit = None;
         if self.is_in_model && record.items("Uses").any(|name| name == "SCC") {
@@ -253,7 +255,7 @@ impl<'a, 'b> ResultSide<'a, 'b> {
         let outputs = record.dag("OutOperandList")?.operands;
         let id = if is_expanded && !self.is_in_model {
             self.inserted(record, &operands, &inputs, dag)?
-        } else if is_gcn && has_reals {
+        } else if is_gcn && (has_reals || is_plain_buffer) {
             let pseudo = self.importer.tree.pseudo(record)?;
             for register in &pseudo.interface.reads {
                 inputs.push(match implicit {

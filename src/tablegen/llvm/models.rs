@@ -77,12 +77,18 @@ struct Hook {
 struct Draft<'a> {
     kind: Word<'a>,
     name: Word<'a>,
-    /// A file, and where in it the passage starts.
-    passages: Vec<(&'a str, &'a str)>,
+    passages: Vec<Passage<'a>>,
     hashes: Vec<String>,
     model: Model,
     /// The first of the cases that a `where` is about.
     latest: usize,
+}
+
+struct Passage<'a> {
+    file: &'a str,
+    start: &'a str,
+    /// It is of LLVM's support library, which a tree need not have for `llvm-tblgen`'s sake.
+    is_library: bool,
 }
 
 impl Models {
@@ -94,19 +100,25 @@ impl Models {
             drafts.extend(parsed.map_err(|problem| problem.diagnostic(file.name, file.text))?);
         }
         let mut texts = FxHashMap::default();
-        for &(file, _) in drafts.iter().flat_map(|draft| &draft.passages) {
+        for &Passage { file, .. } in drafts.iter().flat_map(|draft| &draft.passages) {
             (texts.entry(file)).or_insert_with(|| input::read_text(&root.join(file)).ok());
         }
         let sources: FxHashMap<&str, Vec<&str>> = (texts.iter())
             .filter_map(|(&file, text)| Some((file, cpp::tokens(text.as_ref()?))))
             .collect();
-        let hook = |draft: Draft| Hook {
-            kind: draft.kind.text.into(),
-            passages: (draft.passages.iter())
-                .map(|&(file, start)| passage(sources.get(file), file, start))
-                .collect(),
-            hashes: draft.hashes,
-            model: Arc::new(draft.model),
+        let hook = |mut draft: Draft| {
+            let is_left_out = |it: &mut Passage| it.is_library && !sources.contains_key(it.file);
+            let notes = (draft.passages.extract_if(.., is_left_out))
+                .map(|it| format!("the tree lacks {}, which is taken to be unchanged", it.file));
+            draft.model.notes.extend(notes);
+            Hook {
+                kind: draft.kind.text.into(),
+                passages: (draft.passages.iter())
+                    .map(|it| passage(sources.get(it.file), it.file, it.start))
+                    .collect(),
+                hashes: draft.hashes,
+                model: Arc::new(draft.model),
+            }
         };
         Ok(Models(drafts.into_iter().map(hook).collect()))
     }
@@ -204,9 +216,14 @@ impl<'a> Draft<'a> {
         let (model, is_matcher) = (&mut self.model, self.kind.text == "matcher");
         match (keyword.text, model.cases.last_mut()) {
             ("text", _) => (self.hashes).extend(reader.words().iter().map(|w| w.text.to_owned())),
-            ("passage", _) => {
-                let place = split(reader.rest_of_line());
-                (self.passages).push(place.ok_or_else(|| expected("`passage FILE START`"))?);
+            (word @ ("passage" | "library"), _) => {
+                let (file, start) = split(reader.rest_of_line())
+                    .ok_or_else(|| expected(&format!("`{word} FILE START`")))?;
+                self.passages.push(Passage {
+                    file,
+                    start,
+                    is_library: word == "library",
+                });
             }
             ("note", _) => model.notes.push(reader.rest_of_line().into()),
             ("fact", _) => {

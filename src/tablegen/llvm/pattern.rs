@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::records::{Kind, Record};
 use super::variant::Variant;
-use super::{Tree, classify, fragments, import, instruction, naming};
+use super::{Backend, Tree, classify, fragments, import, instruction, naming};
 use crate::tablegen::dag::Dag;
 use crate::tablegen::float_mode::FloatMode;
 use crate::tablegen::graph::{Class, Problem, Result};
@@ -127,13 +127,17 @@ impl Pattern<'_> {
         variants
     }
 
-    /// The default one, as its predicates change it.
+    /// The default one, as its predicates change it. The R600 back end counts on flushing.
     fn float_mode(&self) -> FloatMode {
+        let default = FloatMode {
+            flushes_f32: self.tree.backend == Backend::R600,
+            ..FloatMode::default()
+        };
         let predicates = self
             .record
             .items("Predicates")
             .filter_map(|name| self.tree.records.get(name));
-        predicates.fold(FloatMode::default(), |mode, predicate| {
+        predicates.fold(default, |mode, predicate| {
             mode.satisfying(predicate.text("CondString"))
                 .unwrap_or(mode)
         })

@@ -194,6 +194,14 @@ impl<'a> Arithmetic<'a> {
         )
     }
 
+    /// Poison past 256 turns, where the generations differ and LLVM promises nothing.
+    pub fn limit_turns(&mut self, angle: Term) {
+        let (most, magnitude) = (self.number(256), self.terms.magnitude(angle));
+        let (most, is_nan) = (self.terms.magnitude(most), self.has_nan(&[angle]));
+        let is_far = self.terms.ult(most, magnitude);
+        self.poison = self.terms.ite(is_nan, Term::FALSE, is_far);
+    }
+
     pub fn less(&mut self, a: Term, b: Term) -> Term {
         let (a, b) = (self.source(a), self.source(b));
         self.terms.float_lt(self.format, a, b)

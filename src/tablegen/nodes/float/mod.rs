@@ -106,6 +106,19 @@ pub static NODES: &[Definition] = &[
     float("AMDGPUrsq", &["AMDGPUISD::RSQ", "int_amdgcn_rsq"], Alike(1), |f, x| hardware(f, Function::Rsq, x)),
     float("AMDGPUlog", &["AMDGPUISD::LOG", "int_amdgcn_log"], Alike(1), |f, x| hardware(f, Function::Log, x)),
     float("AMDGPUexp", &["AMDGPUISD::EXP", "int_amdgcn_exp2"], Alike(1), |f, x| hardware(f, Function::Exp, x)),
+    float("AMDGPUrsq_clamp", &["AMDGPUISD::RSQ_CLAMP", "int_amdgcn_rsq_clamp"], Alike(1), |f, x| {
+        let result = hardware(f, Function::Rsq, x);
+        let (is_infinite, largest) = (f.is_infinite(result), f.terms.sub(result, Term::constant(1, result.width())));
+        f.terms.ite(is_infinite, largest, result)
+    }),
+    float("AMDGPUsin", &["AMDGPUISD::SIN_HW", "int_amdgcn_sin"], Alike(1), |f, x| {
+        f.limit_turns(x[0]);
+        f.rounded(Approximate(Function::Sin), x)
+    }),
+    float("AMDGPUcos", &["AMDGPUISD::COS_HW", "int_amdgcn_cos"], Alike(1), |f, x| {
+        f.limit_turns(x[0]);
+        hardware(f, Function::Cos, x)
+    }),
     float("int_amdgcn_sqrt", &["int_amdgcn_sqrt"], Alike(1), |f, x| hardware(f, Function::Sqrt, x)),
 ];
 
@@ -208,12 +221,14 @@ fn fraction(f: &mut Arithmetic, x: &[Term]) -> Term {
     f.terms.ite(is_one, below_one, exact)
 }
 
-/// LLVM makes these from both `<` and `<=`.
+/// LLVM makes these from both `<` and `<=`. A mode that flushes lets the result be flushed.
 fn first_if_less(f: &mut Arithmetic, x: &[Term], [a, b]: [Term; 2]) -> Term {
     let (is_less, is_equal, on_tie) = (f.less(a, b), f.equal(a, b), f.either_way());
     let wins_tie = f.terms.and(is_equal, on_tie);
     let wins = f.terms.or(is_less, wins_tie);
-    f.terms.ite(wins, x[0], x[1])
+    let winner = f.terms.ite(wins, x[0], x[1]);
+    let (is_flushed, flushed) = (f.either_way(), f.source(winner));
+    f.terms.ite(is_flushed, flushed, winner)
 }
 
 /// The greater of the two that are left without the greatest, or with a NaN the least of all.
