@@ -21,6 +21,8 @@ pub struct Formula {
     is_pair: bool,
     /// The opcode computes in f32, whatever its result is.
     is_rounded_twice: bool,
+    /// A bf16 source is widened first, and so flushed as an f32. CDNA5's formula of `v_fma_mixhi_bf16`.
+    is_mixed: bool,
     /// GFX6 and GFX7 only convert to and from f16, by the rounding of f32 and with no flushing.
     has_f16_mode: bool,
     finish: Finish,
@@ -76,7 +78,7 @@ impl Formula {
         let entry = entry.ok_or(Refusal::Opcode)?;
         let (is_pair, mut finish) = (result.elements == 2, Finish::claim(op));
         // CDNA5 §7.2.3.1 says which results ignore the modifiers.
-        if is_pair || format == Some(Format::BF16) {
+        if is_pair || op.name.starts_with("v_pk_") || format == Some(Format::BF16) {
             finish.power = 0;
         }
         let is_bf16_transcendental = format == Some(Format::BF16) && op.inputs.len() == 1;
@@ -96,6 +98,7 @@ impl Formula {
             result: Number::of(result),
             is_pair,
             is_rounded_twice: false,
+            is_mixed: op.name.contains("_mix"),
             has_f16_mode: op.since("gfx8"),
             finish,
         })
@@ -132,6 +135,9 @@ impl Formula {
         let mut values = [0.0; 4];
         for ((value, source), word) in values.iter_mut().zip(&self.sources).zip(bits) {
             *value = match *source {
+                Number::Float(Format::BF16) if self.is_mixed => {
+                    (self.arithmetic(Format::F32, mode)).read((word & 0xffff) << 16)
+                }
                 Number::Float(format) => self.at_edge(self.arithmetic(format, mode)).read(word),
                 Number::Integer { bits, is_signed } => {
                     integer::element(word as u32, 0, bits, is_signed) as f64

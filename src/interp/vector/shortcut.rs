@@ -26,6 +26,10 @@ pub fn emit(op: &mut Operation<'_>, stem: &str, exact: &General) -> bool {
     let (Some(result), Some(&source)) = (op.result_type, op.input_types.first()) else {
         return false;
     };
+    // An opcode of mixed precision has sources of several types.
+    if op.input_types.iter().any(|other| *other != source) {
+        return false;
+    }
     let is_exact = op.choice("approximation") == 0;
     let mut host = Host { op, exact };
     match (stem, result, source) {
