@@ -165,7 +165,7 @@ fn time_kernel(kernel: &str, iterations: u32) -> Result<Duration> {
     Ok(time)
 }
 
-/// Of every vector ALU opcode. The time also covers making the cases, and the rest of `check`.
+/// In the active lanes of every vector ALU opcode. The time also covers start-up and making the cases.
 fn lane_results_a_second(folder: &Path) -> Result<f64> {
     let corpus = format!("--db={}", folder.join("findings.db").display());
     let arguments = [
@@ -173,6 +173,8 @@ fn lane_results_a_second(folder: &Path) -> Result<f64> {
         "--json",
         "--jobs=1",
         "--only=v_*",
+        "--only-engines",
+        "--effort=4",
         "--mcpu",
         TARGET,
         &corpus,
@@ -183,8 +185,7 @@ fn lane_results_a_second(folder: &Path) -> Result<f64> {
     let mut lane_results = 0.0;
     for line in printed.lines() {
         let record: Value = serde_json::from_str(line)?;
-        let [states, lanes] = ["states", "wave"].map(|name| record[name].as_f64().unwrap_or(0.0));
-        lane_results += states * lanes;
+        lane_results += record["lanes"].as_f64().unwrap_or(0.0);
     }
     Ok(lane_results / seconds)
 }

@@ -30,6 +30,8 @@ pub struct Settings<'a> {
     pub deep: Option<Shard>,
     /// Patterns for mnemonics. With any, nothing but those opcodes is checked.
     pub only: &'a [String],
+    /// Leaves out those opcodes' round trips, and their cases for z3.
+    pub only_engines: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +58,7 @@ pub fn check(
         effort,
         deep,
         only,
+        only_engines,
     }: Settings<'_>,
     progress: Progress<'_>,
 ) -> Result<Report> {
@@ -82,6 +85,7 @@ pub fn check(
                 effort,
                 sampled,
                 only,
+                only_engines,
             }
             .run();
         }

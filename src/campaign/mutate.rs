@@ -184,6 +184,7 @@ impl Trial<'_> {
             effort: self.settings.effort,
             sampled: &BTreeSet::new(),
             only: &[],
+            only_engines: true,
         };
         let target = semantics.isa().target();
         let fails = |case: &Case| match case {

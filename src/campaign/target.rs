@@ -14,7 +14,7 @@ use crate::codec::{Form, Inst, Isa};
 use crate::finding::{Case, Finding, Outcome};
 use crate::generate::{self, Dice, Program, Style};
 use crate::shrink;
-use crate::state::Vector;
+use crate::state::{EXEC, Vector, Wave};
 use crate::symbolic::Semantics;
 
 /// Cases for each form. A vector case has a value for each lane, so it needs fewer.
@@ -39,6 +39,8 @@ pub struct Tally {
     /// The opcodes that have semantics and were run on both engines.
     pub executed: usize,
     pub states: u64,
+    /// The active lanes in those states.
+    pub lanes: u64,
     pub solver_states: u64,
     pub proofs: u64,
     /// What should have been checked and could not be.
@@ -55,6 +57,7 @@ pub struct TargetCheck<'a> {
     /// The opcodes, by declaration, whose terms z3 is to evaluate on this target.
     pub sampled: &'a BTreeSet<usize>,
     pub only: &'a [String],
+    pub only_engines: bool,
 }
 
 impl Tally {
@@ -69,6 +72,7 @@ impl Tally {
         self.words += other.words;
         self.executed += other.executed;
         self.states += other.states;
+        self.lanes += other.lanes;
         self.solver_states += other.solver_states;
         self.proofs += other.proofs;
         self.unchecked.extend(other.unchecked);
@@ -151,7 +155,7 @@ impl TargetCheck<'_> {
             },
         );
         let dice = &mut self.dice(&first.opcode.id);
-        for form in forms {
+        for form in forms.iter().filter(|_| !self.only_engines) {
             self.round_trips(form, dice, &mut tally);
         }
         if self.semantics.meaning(first).is_err() {
@@ -177,7 +181,7 @@ impl TargetCheck<'_> {
             return tally;
         }
         tally.executed = 1;
-        if self.sampled.contains(&first.opcode.declaration) {
+        if !self.only_engines && self.sampled.contains(&first.opcode.declaration) {
             let wanted = u64::from(SOLVER_STATES * self.effort);
             for _ in 0..16 * wanted {
                 if tally.solver_states < wanted
@@ -282,11 +286,13 @@ impl TargetCheck<'_> {
                 tally.note(kind, || shrunk_execution(self.semantics, engine, program));
             }
         }
-        *if engine == Engine::Smt {
-            &mut tally.solver_states
+        if engine == Engine::Smt {
+            tally.solver_states += 1;
         } else {
-            &mut tally.states
-        } += 1;
+            let active = |wave: &Wave| (wave.pair(EXEC) << (64 - wave.size)).count_ones();
+            tally.states += 1;
+            tally.lanes += u64::from(machine.waves.iter().map(active).sum::<u32>());
+        }
         None
     }
 }

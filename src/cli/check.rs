@@ -36,6 +36,9 @@ pub struct Arguments {
         conflicts_with = "deep"
     )]
     only: Vec<String>,
+    /// Only compare the interpreter with the spec on them: no round trips, and no z3
+    #[arg(long, requires = "only")]
+    only_engines: bool,
     /// Run this many times as many random cases
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     effort: u32,
@@ -59,6 +62,7 @@ pub fn run(arguments: Arguments, global: &Global, output: &mut Output) -> Result
         effort: arguments.effort,
         deep: arguments.deep.then(|| arguments.shard.unwrap_or_default()),
         only: &arguments.only,
+        only_engines: arguments.only_engines,
     };
     if let Some(count) = arguments.mutate {
         return mutate::run(&spec, &targets, settings, count as usize, output);

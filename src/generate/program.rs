@@ -2,7 +2,7 @@
 
 use super::{Dice, Style, float, instruction, memory, r600, values};
 use crate::codec::{Argument, Form, Inst, Isa};
-use crate::state::{Choices, EXEC, M0, MODE, Machine, Register, VCC, Vector, Wave};
+use crate::state::{Choices, EXEC, M0, MODE, MOST_LANES, Machine, Register, VCC, Vector, Wave};
 use crate::symbolic::{Semantics, registers_of};
 
 /// The most combinations of boundary values in one opcode's sweep.
@@ -112,21 +112,28 @@ fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dic
     let mut waves = vec![wave; count];
     // A fuzzer steers the first lanes; the rest come from one seed, to keep its inputs short.
     let mut bulk = fastrand::Rng::with_seed(dice.bits());
+    let has_floats = !bulk.one_in(8);
+    if has_floats {
+        let sources = insts.iter().flat_map(float::sources);
+        let floats = Vec::from_iter(sources.flat_map(|(source, _)| registers_of(source)));
+        registers.retain(|register| !floats.contains(register));
+    }
     for wave in &mut waves {
-        for lane in 0..wave.size as usize {
-            for register in &registers {
-                if let Register::Vector(index) = register {
-                    previous = if lane < 2 {
-                        related_word(previous, dice)
-                    } else {
-                        related_word(previous, &mut bulk)
+        let mut row = [previous; MOST_LANES];
+        for register in &registers {
+            if let Register::Vector(index) = register {
+                for (lane, value) in row[..wave.size as usize].iter_mut().enumerate() {
+                    *value = match lane {
+                        0 | 1 => related_word(*value, dice),
+                        _ => related_word(*value, &mut bulk),
                     };
-                    wave.set_lane(*index, lane, previous);
                 }
+                row[wave.size as usize..].fill(0);
+                wave.vectors.insert(*index, row);
             }
         }
     }
-    if !bulk.one_in(8) {
+    if has_floats {
         for inst in insts {
             float::fill_sources(inst, &mut waves, &mut bulk);
         }

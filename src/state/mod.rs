@@ -87,8 +87,12 @@ impl Wave {
         }
     }
 
+    fn row(&self, register: u16) -> &[u32; MOST_LANES] {
+        self.vectors.get(&register).unwrap_or(&[0; MOST_LANES])
+    }
+
     pub fn lane(&self, register: u16, lane: usize) -> u32 {
-        self.vectors.get(&register).map_or(0, |lanes| lanes[lane])
+        self.row(register)[lane]
     }
 
     pub fn set_lane(&mut self, register: u16, lane: usize, value: u32) {
@@ -127,7 +131,10 @@ impl Wave {
 
     /// Each register and lane whose value differs in `other`.
     pub fn differences(&self, other: &Wave) -> Vec<(Register, usize)> {
-        if (self.scalars, self.scc, &self.vectors) == (other.scalars, other.scc, &other.vectors) {
+        let is_same = |v: &u16| self.row(*v) == other.row(*v);
+        if (&self.scalars, self.scc) == (&other.scalars, other.scc)
+            && self.vectors.keys().chain(other.vectors.keys()).all(is_same)
+        {
             return Vec::new();
         }
         let vectors: BTreeSet<u16> = self
@@ -136,9 +143,7 @@ impl Wave {
             .chain(other.vectors.keys())
             .copied()
             .collect();
-        let changed = vectors
-            .into_iter()
-            .filter(|v| self.vectors.get(v) != other.vectors.get(v));
+        let changed = vectors.into_iter().filter(|v| !is_same(v));
         let lanes = changed
             .flat_map(|v| (0..self.size as usize).map(move |lane| (Register::Vector(v), lane)));
         let scalars = Register::all_scalar().map(|register| (register, 0));

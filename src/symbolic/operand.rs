@@ -89,20 +89,24 @@ impl<I: Inputs> Step<'_, I> {
         lane: Term,
         arguments: &[Term],
     ) -> Result<Term, Obstacle> {
-        let mut evaluation: Evaluation = std::mem::take(&mut self.hook_evaluation);
-        evaluation.values.clear();
-        for (place, width) in &hook.reads {
-            evaluation.values.push(match place {
+        let earlier = (self.hook_calls.iter()).position(|(known, _)| std::ptr::eq(*known, hook));
+        let mut evaluation =
+            earlier.map_or_else(Evaluation::default, |at| self.hook_calls.swap_remove(at).1);
+        evaluation.values.resize(hook.reads.len(), Term::FALSE);
+        for ((place, width), value) in hook.reads.iter().zip(&mut evaluation.values) {
+            *value = match place {
                 Place::Operand(index) => arguments[*index],
                 Place::Lane => lane,
+                // It is slow to look up, and the same in every lane.
+                Place::Modifier(_) if earlier.is_some() => continue,
                 _ => self.uniform(terms, issue, place, *width),
-            });
+            };
         }
         evaluation.run(terms, hook, |terms, request, key, guard| {
             self.act(terms, issue, &Lane::ALONE, request, key, guard)
         })?;
         let result = evaluation.results[0];
-        self.hook_evaluation = evaluation;
+        self.hook_calls.push((hook, evaluation));
         Ok(result)
     }
 

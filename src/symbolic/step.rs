@@ -19,7 +19,8 @@ pub(super) struct Step<'a, I> {
     pub sgprs: u32,
     pub pc: u64,
     pub next_pc: u64,
-    pub hook_evaluation: Evaluation,
+    /// Each hook that the running instruction has called, by its address, with what it last read.
+    pub hook_calls: Vec<(*const Meaning, Evaluation)>,
     /// The lane that is running, for the message of a fault.
     lane: Option<usize>,
 }
@@ -82,11 +83,12 @@ impl Semantics<'_> {
             sgprs: sgprs.map_or(0, |file| file.count),
             pc,
             next_pc: pc + bundle.size as u64,
-            hook_evaluation: Evaluation::default(),
+            hook_calls: Vec::new(),
             lane: None,
         };
         let mut written = Vec::new();
         for (position, inst) in bundle.insts.iter().enumerate() {
+            step.hook_calls.clear();
             let form = inst.form;
             let source = |role: &str| {
                 let is_it = |p: &crate::spec::Parameter| p.role == role && !is_implied(&p.name);

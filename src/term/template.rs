@@ -11,6 +11,8 @@ use super::{Node, Term, Terms, float, fold};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     constants: Vec<Term>,
+    /// The same, ready to be copied to the start of a concrete run's tape.
+    numbers: Vec<u128>,
     variables: Vec<(String, u32)>,
     steps: Vec<Step>,
     roots: Vec<Slot>,
@@ -96,6 +98,7 @@ impl Template {
             steps: entries.iter().map(step).collect(),
             roots: roots.iter().copied().map(slot).collect(),
             reads_arrays: (operations.iter()).any(|(_, node)| matches!(node, Node::Select { .. })),
+            numbers: constants.iter().filter_map(|it| it.as_constant()).collect(),
             constants,
         }
     }
@@ -134,7 +137,10 @@ impl Template {
         results.clear();
         let first = self.constants.len() + arguments.len();
         slots.resize(slots.len().max(first + self.steps.len()), 0);
-        for (slot, given) in slots.iter_mut().zip(self.constants.iter().chain(arguments)) {
+        let slots = &mut slots[..];
+        let (constants, rest) = slots.split_at_mut(self.numbers.len());
+        constants.copy_from_slice(&self.numbers);
+        for (slot, given) in rest.iter_mut().zip(arguments) {
             *slot = given.as_constant().unwrap_or_default();
         }
         let mut at = 0;
