@@ -174,7 +174,6 @@ fn lane_results_a_second(folder: &Path) -> Result<f64> {
         "--jobs=1",
         "--only=v_*",
         "--only-engines",
-        "--effort=4",
         "--mcpu",
         TARGET,
         &corpus,

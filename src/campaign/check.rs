@@ -63,7 +63,7 @@ pub fn check(
     progress: Progress<'_>,
 ) -> Result<Report> {
     let isas = isas(spec, targets)?;
-    let samples = solver_samples(&isas, only);
+    let samples = first_meetings(&isas, only);
     ensure!(
         samples.iter().any(|opcodes| !opcodes.is_empty()),
         "no opcode matches `--only`"
@@ -74,7 +74,7 @@ pub fn check(
     };
     // All but the words would be the same in each shard.
     let is_only_words = deep.is_some_and(|shard| !shard.is_first());
-    let check_target = |(isa, sampled): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
+    let check_target = |(isa, first_met): (Isa, &BTreeSet<usize>)| -> Result<(Target, Tally)> {
         let mut tally = Tally::default();
         if !is_only_words {
             let semantics = &Semantics::unchecked(&isa);
@@ -83,7 +83,7 @@ pub fn check(
                 semantics,
                 seed,
                 effort,
-                sampled,
+                first_met,
                 only,
                 only_engines,
             }
@@ -198,9 +198,9 @@ fn prove_rules(spec: &Arc<Spec>, targets: &[Target], report: &mut Report) -> Res
     Ok(findings)
 }
 
-/// z3 is slow, and most opcodes have the same terms everywhere. So each goes to z3 on the first
-/// target that has it, once for each wave size.
-fn solver_samples(isas: &[Isa], only: &[String]) -> Vec<BTreeSet<usize>> {
+/// Most opcodes have the same terms everywhere. So each gets most of its cases, and goes to z3, on
+/// the first target that has it, once for each wave size.
+pub(super) fn first_meetings(isas: &[Isa], only: &[String]) -> Vec<BTreeSet<usize>> {
     let opcodes: Vec<BTreeSet<usize>> = isas
         .par_iter()
         .map(|isa| {

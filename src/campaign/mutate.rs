@@ -8,7 +8,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::check::{Settings, isas};
+use super::check::{Settings, first_meetings, isas};
 use super::replay::shipped_cases;
 use super::target::{TargetCheck, forms_by_opcode};
 use crate::check::{self, Change, DEFAULT_MAX_STEPS, Engine, Equalities, VectorVerdict};
@@ -50,6 +50,7 @@ pub struct Mutant {
 struct User<'a> {
     semantics: &'a Semantics<'a>,
     forms: Vec<&'a Form>,
+    first_met: &'a BTreeSet<usize>,
 }
 
 /// What one line of the source stands for: a family's line has a variant for each member.
@@ -65,11 +66,16 @@ pub fn mutate(
     let isas = isas(spec, targets)?;
     let semantics: Vec<Semantics<'_>> =
         isas.iter().map(Semantics::new).collect::<Result<_, _>>()?;
-    let users: Vec<User<'_>> = (semantics.par_iter())
-        .flat_map_iter(|semantics| {
+    let meetings = first_meetings(&isas, settings.only);
+    let users: Vec<User<'_>> = (semantics.par_iter().zip(&meetings))
+        .flat_map_iter(|(semantics, first_met)| {
             let opcodes = forms_by_opcode(semantics.isa(), settings.only).into_values();
             let modelled = opcodes.filter(|forms| semantics.meaning(forms[0]).is_ok());
-            modelled.map(move |forms| User { semantics, forms })
+            modelled.map(move |forms| User {
+                semantics,
+                forms,
+                first_met,
+            })
         })
         .collect();
     let (mut of_opcodes, mut of_functions) = (BTreeMap::new(), BTreeMap::new());
@@ -182,7 +188,7 @@ impl Trial<'_> {
             semantics,
             seed: self.settings.seed,
             effort: self.settings.effort,
-            sampled: &BTreeSet::new(),
+            first_met: user.first_met,
             only: &[],
             only_engines: true,
         };
@@ -199,7 +205,7 @@ impl Trial<'_> {
             }
             _ => false,
         };
-        check.disagrees(&user.forms) || self.shipped.iter().any(fails)
+        check.complains(&user.forms) || self.shipped.iter().any(fails)
     }
 }
 

@@ -23,6 +23,10 @@ const SCALAR_STATES: u32 = 64;
 const VECTOR_STATES: u32 = 8;
 /// Opcodes that use memory share most of their semantics, and so their cases.
 const MEMORY_STATES: u32 = 8;
+/// An opcode has so many times as many where it is first met, since it may be on few targets.
+const FIRST_MEETING: u32 = 6;
+/// Where it is met again, it has one in so many of its boundary cases.
+const BOUNDARY_STRIDE: usize = 3;
 /// Drawn besides, until one is not declined.
 const SPARE_STATES: u32 = 200;
 const SOLVER_STATES: u32 = 1;
@@ -54,8 +58,8 @@ pub struct TargetCheck<'a> {
     pub seed: u64,
     /// Multiplies the number of random cases.
     pub effort: u32,
-    /// The opcodes, by declaration, whose terms z3 is to evaluate on this target.
-    pub sampled: &'a BTreeSet<usize>,
+    /// The opcodes, by declaration, that no earlier target has had.
+    pub first_met: &'a BTreeSet<usize>,
     pub only: &'a [String],
     pub only_engines: bool,
 }
@@ -181,7 +185,7 @@ impl TargetCheck<'_> {
             return tally;
         }
         tally.executed = 1;
-        if !self.only_engines && self.sampled.contains(&first.opcode.declaration) {
+        if !self.only_engines && self.first_met.contains(&first.opcode.declaration) {
             let wanted = u64::from(SOLVER_STATES * self.effort);
             for _ in 0..16 * wanted {
                 if tally.solver_states < wanted
@@ -207,31 +211,31 @@ impl TargetCheck<'_> {
         } else {
             SCALAR_STATES
         };
-        let repeated = (0..states * self.effort).flat_map(move |_| forms);
+        let (times, stride) = match self.first_met.contains(&first.opcode.declaration) {
+            true => (FIRST_MEETING, 1),
+            false => (1, BOUNDARY_STRIDE),
+        };
+        let boundaries = (boundaries.into_iter().skip(dice.usize(..stride))).step_by(stride);
+        let repeated = (0..states * times * self.effort).flat_map(move |_| forms);
         let random = repeated.filter_map(move |form| {
             generate::random_program(self.semantics, &[form], 1, &mut dice)
         });
-        boundaries.into_iter().chain(random)
+        boundaries.chain(random)
     }
 
-    /// Whether the interpreter and the spec disagree on any of the opcode's cases.
-    pub(super) fn disagrees(&self, forms: &[&Form]) -> bool {
-        self.cases(forms).any(
-            |Program {
-                 code,
-                 machine,
-                 choices,
-             }| {
-                let outcome = check::compare_engines(
-                    self.semantics,
-                    Engine::Interp,
-                    &code,
-                    &machine,
-                    &choices,
-                );
-                matches!(outcome, Outcome::Disagreed(_))
-            },
-        )
+    /// Whether the interpreter and the spec disagree on any of the opcode's cases, or none of them
+    /// runs. `check` reports either.
+    pub(super) fn complains(&self, forms: &[&Form]) -> bool {
+        let mut has_run = false;
+        for case in self.cases(forms) {
+            let (code, machine, choices) = (&case.code, &case.machine, &case.choices);
+            match check::compare_engines(self.semantics, Engine::Interp, code, machine, choices) {
+                Outcome::Disagreed(_) => return true,
+                Outcome::Agreed => has_run = true,
+                Outcome::Declined(_) => {}
+            }
+        }
+        !has_run && self.opcode(forms).executed == 0
     }
 
     fn round_trips(&self, form: &Form, dice: &mut Rng, tally: &mut Tally) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::codec::Form;
 use crate::smt::{self, Answer, Budget, Model};
 use crate::spec::{Computation, Meaning, Place, Request};
-use crate::term::{Term, Terms, mask};
+use crate::term::{FloatOp, Node, Term, Terms, mask};
 
 /// Enough to see through a harmless change. Past it, the fault is taken to matter.
 const BUDGET: Budget = Budget(1_000_000);
@@ -51,11 +51,28 @@ impl Equalities {
             && pairs.all(|(a, b)| self.holds(terms, [*a, b]))
             || {
                 let differs = terms.ne(a, b);
-                !is_ever_true(terms, differs)
+                let simpler = without_arithmetic(terms, differs);
+                simpler != differs && !is_ever_true(terms, simpler) || !is_ever_true(terms, differs)
             };
         self.0.insert([a, b], is_equal);
         is_equal
     }
+}
+
+/// With an unknown for each float operation, which z3 would spend its budget on. What never holds
+/// then, never holds.
+fn without_arithmetic(terms: &mut Terms, condition: Term) -> Term {
+    let mut unknowns = FxHashMap::default();
+    terms.replace(condition, |terms, term, node| {
+        let Node::Float(mut float) = node else {
+            return None;
+        };
+        if matches!(float.op, FloatOp::Add | FloatOp::Mul | FloatOp::Fma) {
+            float.operands[..2].sort_unstable();
+        }
+        let unknown = || terms.fresh("float", term.width());
+        Some(*unknowns.entry(float).or_insert_with(unknown))
+    })
 }
 
 /// True unless z3 proves otherwise.
