@@ -252,7 +252,10 @@ impl Replay<'_> {
             }
             Place::Kept(cell, was_active) => format!(
                 "the caller's {} changes from {source} to {target} in {} lane",
-                register(*cell),
+                match cell {
+                    Cell::Vector(index @ 256.., _) => format!("a{}", index - 256),
+                    _ => register(*cell).to_string(),
+                },
                 lane(was_active)
             ),
             Place::Activity(was_active) => {

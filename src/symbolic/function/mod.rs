@@ -112,8 +112,7 @@ impl<'a> Run<'_, 'a> {
         // Nothing on R600 turns on a lane that was not active.
         let starts = [true, false].into_iter().take(if is_r600 { 1 } else { 2 });
         let starts = Vec::from_iter(starts.map(|is_active| self.start(terms, is_active)));
-        let first = rank_of(0).ok_or_else(|| Stop::Unsupported("there is no code".into()))?;
-        let mut pending = BTreeMap::from([((first, 0), starts)]);
+        let mut pending = BTreeMap::from([((rank_of(0).unwrap_or(0), 0), starts)]);
         let mut ended: [Option<Path>; 2] = [None, None];
         while let Some(((rank, pc), paths)) = pending.pop_first() {
             for (path, next) in self.advance(terms, pc, paths)? {
@@ -173,6 +172,10 @@ impl<'a> Run<'_, 'a> {
             active_paths: paths.iter().filter(|path| path.activity.now).count(),
             places: Vec::new(),
         };
+        if self.code.is_empty() {
+            let end = Term::zero(64);
+            return Ok(paths.into_iter().map(|path| (path, end)).collect());
+        }
         let all = Term::ones(self.entry.wave_size);
         let is_whole_wave = paths.iter().all(|path| self.exec(terms, path) == all);
         let mut successors = Vec::new();
