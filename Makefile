@@ -14,8 +14,11 @@ build: build-packages
 install: build-packages
 	scripts/with-z3 scripts/install '$(PREFIX)'
 
+# The unit tests are a second build of the crate, and optimising it takes longer than they do.
 test: test-packages
-	$(CARGO) test --locked
+	$(CARGO) test --locked --test '*' --examples
+	$(CARGO) test --locked --doc
+	$(CARGO) test --locked --lib --config profile.dev.package.wavecheck.opt-level=0
 
 lint: build-packages
 	@scripts/install-packages shellcheck

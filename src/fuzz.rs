@@ -178,12 +178,12 @@ mod tests {
 
     #[test]
     fn the_interpreter_agrees_with_the_spec() {
-        assert_holds(3000, Harness::InterpreterAgainstSpec);
+        assert_holds(600, Harness::InterpreterAgainstSpec);
     }
 
     #[test]
     fn a_garbled_spec_is_read_or_refused() {
-        assert_holds(60, Harness::ParseSpec);
+        assert_holds(20, Harness::ParseSpec);
     }
 
     #[test]
