@@ -153,6 +153,19 @@ fn a_wrong_selector_is_one_cause_in_every_format() {
 }
 
 #[test]
+fn a_wrong_type_is_one_cause_whether_a_constant_changes_or_not() {
+    let sandbox = faulty(
+        "scalar/float.isa",
+        "s_fmac_f16 (d: f16) (a: f16, b: f16)",
+        "s_fmac_f16 (d: f32) (a: f32, b: f32)",
+    );
+    let lines =
+        ["1.5", "0xffff", "262144"].map(|constant| format!("s_fmac_f16 s0, s1, {constant}"));
+    let records = diff_faulty(&sandbox, "gfx1200", &lines.each_ref().map(String::as_str));
+    assert_one_cause(&records, "high", "constant on f16");
+}
+
+#[test]
 fn a_crash_is_a_symptom_only_of_a_fault_in_its_own_field() {
     let sandbox = with_fake(
         r#"if has offset:255 || has 'offset:4 gds'; then kill -SEGV $$; fi

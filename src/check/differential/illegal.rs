@@ -150,6 +150,10 @@ impl<'a> Interview<'a> {
                 let is_tuple =
                     [Violation::ALIGNMENT, Violation::REGISTER_RANGE].contains(&violation);
                 let key = match (culprit.unless_short_literal(), printed) {
+                    // A disassembler looks at the banks of all ports, or of none.
+                    _ if violation.rule.ends_with("-bank") => {
+                        "decodes a pair that breaks the rules of VGPR banks".to_owned()
+                    }
                     (Culprit::Operand { is_scalar: true }, _) if is_tuple => {
                         return Observation::benign("the oracle rounds a misaligned tuple down");
                     }

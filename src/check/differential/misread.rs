@@ -140,7 +140,7 @@ fn counterpart(text: &str, at: usize, theirs: &Inst<'_>) -> String {
     piece.map_or(String::new(), |piece| printed[piece].to_owned())
 }
 
-fn is_number(piece: &str) -> bool {
+pub fn is_number(piece: &str) -> bool {
     piece
         .trim_start_matches(['-', '|'])
         .starts_with(|c: char| c.is_ascii_digit())

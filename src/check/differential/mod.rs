@@ -28,7 +28,7 @@ use interview::Interview;
 use symptom::{Observation, Sign};
 
 /// Raise this with any change that gives some input another key, so that corpora follow it.
-pub const KEY_SCHEME: u32 = 2;
+pub const KEY_SCHEME: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub enum Verdict {

@@ -4,19 +4,26 @@
 //! is refused or fatal. What else it garbles differs from opcode to opcode. So each symptom is tried
 //! in simpler settings, and one that comes out changed there stands for it.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use super::interview::Interview;
+use super::misread::is_number;
 use super::naming::kin;
 use super::scope::is_nearly_all;
 use super::symptom::{Observation, Sign, Symptom, read, write};
-use crate::codec::{Difference, Inst, Part};
+use crate::codec::{Difference, Inst, Isa, Part, pieces, with_piece};
 use crate::finding::Input;
 
 /// So many plain instructions of a sample with the wrong operands show a fault of their format.
 const GARBLED_FAMILY: usize = 2;
 /// Every target has it, and it takes every scalar selector.
 const SCALAR_MOVE: &str = "s_mov_b32";
+/// No inline constant, and other bits in each type of float.
+const TELLING_FLOAT: &str = "1.5";
+/// Zero is the same in either word of a 64-bit operand, and one is not.
+const ZERO_AND_ONE: [&str; 2] = ["lit(0x0)", "lit(0x1)"];
 
 #[derive(Clone, Copy)]
 enum Lead {
@@ -30,10 +37,9 @@ enum Lead {
 
 /// Leaves a sign as it is if no lead gives anything.
 pub fn trace<'a>(interview: &mut Interview<'a>, mut signs: Vec<&mut Sign<'a>>) -> Result<()> {
-    signs.retain(|sign| {
-        !interview.hangs_on(&sign.input)
-            && !matches!(sign.symptom, Symptom::Fatal(_) | Symptom::Reencoded { .. })
-    });
+    signs.retain(|sign| !interview.hangs_on(&sign.input));
+    trace_constants(interview, &mut signs)?;
+    signs.retain(|sign| !matches!(sign.symptom, Symptom::Fatal(_) | Symptom::Reencoded { .. }));
     // Another opcode of the family may have forms that this one lacks.
     for lead in [Lead::Opcode, Lead::Selector, Lead::Family, Lead::Opcode] {
         let probes_of = |sign: &&mut Sign<'a>| {
@@ -51,6 +57,53 @@ pub fn trace<'a>(interview: &mut Interview<'a>, mut signs: Vec<&mut Sign<'a>>) -
         }
     }
     Ok(())
+}
+
+/// An operand that is given the wrong type changes the value of most constants. A few others keep
+/// theirs in another encoding, or are accepted though they do not fit.
+fn trace_constants<'a>(interview: &mut Interview<'a>, signs: &mut [&mut Sign<'a>]) -> Result<()> {
+    let probes_of = |sign: &&mut Sign<'a>| with_other_constants(interview.isa, sign);
+    let probes: Vec<Vec<Input>> = signs.iter().map(probes_of).collect();
+    interview.ask_about(probes.iter().flatten())?;
+    for (sign, probes) in signs.iter_mut().zip(probes) {
+        let changed_constant = |probe| match interview.observe(probe) {
+            Observation::Sign(root) if matches!(differences(&root), [it] if it.is_of_constant()) => {
+                Some(root)
+            }
+            _ => None,
+        };
+        if let Some(root) = probes.iter().find_map(changed_constant) {
+            **sign = root;
+        }
+    }
+    Ok(())
+}
+
+fn with_other_constants(isa: &Isa, sign: &Sign<'_>) -> Vec<Input> {
+    let (text, culprit) = match (&sign.symptom, &sign.input) {
+        (Symptom::Reencoded { .. }, input) => (
+            read(isa, input)
+                .map(|inst| inst.to_string())
+                .unwrap_or_default(),
+            None,
+        ),
+        (Symptom::Settled(_), Input::Text(text)) => match isa.parse(text) {
+            Err(reject) if reject.rule().is_none() => (text.clone(), Some(reject.at)),
+            _ => return Vec::new(),
+        },
+        _ => return Vec::new(),
+    };
+    let probe = |place: Range<usize>| {
+        let with = |constant| with_piece(&text, &place, constant);
+        match &text[place.clone()] {
+            _ if culprit.is_some_and(|at| !place.contains(&at)) => None,
+            zero if zero == ZERO_AND_ONE[0] => Some(Input::Bytes(
+                isa.parse(&with(ZERO_AND_ONE[1])).ok()?.bytes(),
+            )),
+            piece => is_number(piece).then(|| Input::Text(with(TELLING_FLOAT))),
+        }
+    };
+    pieces(&text).into_iter().filter_map(probe).collect()
 }
 
 struct Trail<'t, 'a> {

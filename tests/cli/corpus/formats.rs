@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use crate::llvm;
 use crate::program::{Sandbox, project_file};
 
-fn with_format(number: u32) -> Sandbox {
+pub fn with_format(number: u32) -> Sandbox {
     let sandbox = Sandbox::new();
     let name = format!("tests/data/corpus/format-{number}.sql");
     let dump = fs::read_to_string(project_file(&name)).unwrap();

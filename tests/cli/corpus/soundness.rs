@@ -6,7 +6,9 @@ use std::thread;
 
 use rusqlite::Connection;
 
+use super::formats::with_format;
 use super::with_finding;
+use crate::campaigns::Running;
 use crate::program::Sandbox;
 
 const WAVECHECK: &str = env!("CARGO_BIN_EXE_wavecheck");
@@ -31,6 +33,29 @@ fn count_if_sound(sandbox: &Sandbox) -> usize {
     let verdict = connection.query_row("PRAGMA integrity_check", [], |row| row.get(0));
     assert_eq!(verdict, Ok("ok".to_owned()));
     count
+}
+
+/// With the released format's corpus in the usual place, and the number of its findings.
+fn with_old_corpus() -> (Sandbox, usize) {
+    let sandbox = with_format(1);
+    fs::create_dir(sandbox.path("corpus")).unwrap();
+    fs::copy(sandbox.path("old.db"), sandbox.path(DATABASE)).unwrap();
+    let listed = sandbox.corpus(&["list", "--json", "--db=old.db"]);
+    let count = listed.exits(0).records().len();
+    (sandbox, count)
+}
+
+/// No file may grow past so many blocks. Gives what it complains of.
+fn on_full_disk(sandbox: &Sandbox, blocks: &str, arguments: &[&str]) -> String {
+    let script = r#"ulimit -f "$1" && shift && exec "$0" "$@""#;
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", script, WAVECHECK, blocks])
+        .args(arguments);
+    let output = shell.current_dir(sandbox.path("")).output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2), "{stderr}");
+    stderr
 }
 
 #[test]
@@ -62,17 +87,41 @@ fn a_full_disk_is_an_error_and_loses_nothing() {
     let (sandbox, id) = with_finding();
     write_copies(&sandbox, &id, "some.jsonl", 500);
     for blocks in ["0", "16", "400"] {
-        let script = r#"ulimit -f "$1" && exec "$0" corpus import some.jsonl"#;
-        let mut shell = Command::new("sh");
-        shell.args(["-c", script, WAVECHECK, blocks]);
-        let output = shell.current_dir(sandbox.path("")).output().unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(2), "{stderr}");
+        let stderr = on_full_disk(&sandbox, blocks, &["corpus", "import", "some.jsonl"]);
         assert!(stderr.contains("cannot write to the corpus"), "{stderr}");
         assert_eq!(count_if_sound(&sandbox), 1);
     }
     sandbox.corpus(&["import", "some.jsonl"]).exits(0);
     assert_eq!(count_if_sound(&sandbox), 501);
+}
+
+#[test]
+fn a_migration_on_a_full_disk_loses_nothing() {
+    let (sandbox, count) = with_old_corpus();
+    let blocks = fs::metadata(sandbox.path(DATABASE)).unwrap().len() / 512;
+    // The journal does not fit, and then only the new table does not.
+    for blocks in [0, blocks] {
+        let stderr = on_full_disk(&sandbox, &blocks.to_string(), &["corpus", "list"]);
+        assert!(stderr.contains("cannot open the corpus"), "{stderr}");
+    }
+    assert_eq!(count_if_sound(&sandbox), count);
+}
+
+#[test]
+fn two_campaigns_migrate_one_corpus_and_survive_being_stopped() {
+    let (sandbox, count) = with_old_corpus();
+    sandbox.edit_spec("r600/integer.isa", "d = a - b", "d = b - a");
+    let start = || Running::until_finding(&sandbox, &["--mcpu=cypress", "--spec=spec"]);
+    let ((killed, first), (interrupted, second)) = thread::scope(|scope| {
+        let other = scope.spawn(start);
+        (start(), other.join().unwrap())
+    });
+    drop(killed);
+    let summary = interrupted.interrupt().summary();
+    assert_eq!(summary["new"] == 1, second["novelty"] == "new");
+    assert_eq!(first["finding"], second["finding"]);
+    assert_ne!(first["novelty"], second["novelty"]);
+    assert_eq!(count_if_sound(&sandbox), count + 1);
 }
 
 #[test]
