@@ -6,11 +6,17 @@ use anyhow::Result;
 
 use super::execution::{MOST_STEPS, families, instructions};
 use super::{Engine, VectorVerdict, run_vector};
+use crate::codec::{Form, Inst, Operand, OperandClass};
 use crate::finding::{Disagreement, Evidence, Outcome, Severity};
 use crate::oracle::{Execution, Oracle, Reply};
-use crate::spec::Target;
-use crate::state::{Choices, Machine, Register, VCC, Values, Vector};
+use crate::spec::{Place, Request, Target};
+use crate::state::{
+    Choices, FLAT_SCRATCH, M0, MODE, Machine, Mode, Register, TRAP, VCC, Values, Vector,
+};
 use crate::symbolic::Semantics;
+
+/// The AGPRs are numbered after them.
+const VGPRS: u16 = 256;
 
 /// An outcome for each vector, of which only the first wave is run.
 pub fn compare_emulator(
@@ -43,21 +49,77 @@ pub fn vector_of(target: &Target, execution: &Execution) -> Vector {
     }
 }
 
+/// Whether the opcode keeps to the registers that the protocol names. It has no memory.
+pub fn fits_protocol(semantics: &Semantics<'_>, form: &Form) -> bool {
+    let is_beyond = |place: &Place| {
+        use Place::{Arrives, FlatScratch, Halt, Size, State, Waits};
+        matches!(
+            place,
+            State(_) | FlatScratch | Halt | Arrives | Waits | Size(_)
+        )
+    };
+    semantics.meaning(form).is_ok_and(|meaning| {
+        let mut writes = meaning.writes.iter();
+        let mut actions = meaning.actions.iter();
+        meaning.stores.is_empty()
+            && !actions.any(|action| matches!(action.request, Request::Load(..)))
+            && !meaning.reads.iter().any(|(place, _)| is_beyond(place))
+            && !writes.any(|(place, _)| is_beyond(place) || *place == Place::Mode)
+    })
+}
+
+/// None is a register that the protocol lacks, or an aperture, whose place a launch chooses.
+fn has_plain_operands(inst: &Inst<'_>) -> bool {
+    inst.halves().all(|half| {
+        half.form.register_slots().all(|(slot, _)| {
+            let argument = slot.parameter.and_then(|index| half.arguments().nth(index));
+            match argument.map(|argument| argument.operand) {
+                Some(Operand::Scalar(index)) => index < TRAP || (M0..FLAT_SCRATCH).contains(&index),
+                Some(Operand::Vector(index)) => index < VGPRS,
+                Some(Operand::Constant(_)) => {
+                    matches!(
+                        half.operand_class(half.form, slot),
+                        OperandClass::Constant { .. }
+                    )
+                }
+                _ => true,
+            }
+        })
+    })
+}
+
 /// Asks for the flags, and for each register that holds something before or after.
 fn plan(semantics: &Semantics<'_>, vector: &Vector) -> Result<Execution, String> {
     vector.validate()?;
-    let start = vector.start().waves.swap_remove(0);
     let (code, choices) = (vector.code.clone(), Choices::default());
-    let mut end = Machine::of([start.clone()]);
-    let run = Engine::Spec.run(semantics, &code, &mut end, &choices, MOST_STEPS);
-    run.map_err(|stop| stop.to_string())?;
-    if end.waves[0].pc != code.len() as u64 {
+    let is_sayable =
+        |inst: &Inst<'_>| fits_protocol(semantics, inst.form) && has_plain_operands(inst);
+    if !instructions(semantics.isa(), &code).iter().all(is_sayable) {
+        return Err("the protocol does not carry all the state that this uses".to_owned());
+    }
+    let mut start = vector.start().waves.swap_remove(0);
+    start.scalars[usize::from(MODE)] = 0;
+    let run_in = |mode| {
+        let mut machine = Machine::of([start.clone()]);
+        machine.waves[0].scalars[usize::from(MODE)] = mode;
+        let run = Engine::Spec.run(semantics, &code, &mut machine, &choices, MOST_STEPS);
+        run.map_err(|stop| stop.to_string())?;
+        let mut end = machine.waves.swap_remove(0);
+        end.scalars[usize::from(MODE)] = 0;
+        Ok::<_, String>(end)
+    };
+    // An emulator may start from either.
+    let (end, in_usual_mode) = (run_in(0)?, run_in(Mode::default().register()?)?);
+    if !end.differences(&in_usual_mode).is_empty() {
+        return Err("the protocol does not carry MODE, on which this depends".to_owned());
+    }
+    if end.pc != code.len() as u64 {
         return Err("the protocol does not say where a jump lands".to_owned());
     }
     let Vector { code, init, .. } = Vector::starting_from(&vector.target, code, &start, choices);
     let mut read = BTreeSet::from([Register::Scc, Register::Pair(VCC)]);
     read.extend(init.keys());
-    read.extend(start.differences(&end.waves[0]).iter().map(|place| place.0));
+    read.extend(start.differences(&end).iter().map(|place| place.0));
     let read = read.into_iter().collect();
     Ok(Execution { code, init, read })
 }

@@ -17,7 +17,7 @@ pub use compilation::{
     Built, Compiler, HANGS, crash, crash_cause, replay_compilation, stored_function, target_flags,
 };
 pub use crash::survives;
-pub use emulation::{compare_emulator, vector_of};
+pub use emulation::{compare_emulator, fits_protocol, vector_of};
 pub use execution::compare_engines;
 pub use mutation::{Change, Equalities, changes};
 pub use rewrite::{judge_proof, replay_patterns};

@@ -1,5 +1,6 @@
 //! `fuzz` and `diff`, against a wavecheck whose spec has a fault.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, ChildStdout, Stdio};
 
@@ -146,6 +147,40 @@ fn a_faulty_emulator_is_caught_and_its_fix_is_seen() {
     running.interrupt().exits(1);
     sandbox.write("mended", "");
     assert_eq!(statuses_after_replay(&sandbox), ["fixed"]);
+}
+
+#[test]
+fn an_emulator_is_asked_only_what_the_protocol_can_say() {
+    // It only executes, and presses Ctrl-C once it has a batch.
+    let sandbox = with_fake(
+        r#"has '"code"' || { serve | sed 's/assemble":true/assemble":false/g'; exit; }
+        printf '%s\n' "$input" >> questions; kill -INT $PPID; sleep 100000"#,
+    );
+    sandbox.run(&[
+        "fuzz",
+        "--mcpu=gfx900",
+        "--jobs=1",
+        "--time=1h",
+        "--seed=1",
+        "--oracle",
+        FAKE,
+    ]);
+    let questions = std::fs::read_to_string(sandbox.path("questions")).unwrap();
+    let questions = questions.lines().flat_map(serde_json::from_str::<Value>);
+    let mut names = BTreeSet::new();
+    for run in questions.filter(|question| question["op"] == "execute") {
+        let read = run["read"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(Value::as_str);
+        let given = run["init"].as_object().unwrap().keys().map(String::as_str);
+        names.extend(
+            read.chain(given)
+                .map(|name| name.replace(char::is_numeric, "")),
+        );
+    }
+    assert_eq!(Vec::from_iter(names), ["exec", "m", "s", "scc", "v", "vcc"]);
 }
 
 #[test]

@@ -9,15 +9,15 @@ use fastrand::Rng;
 use super::own::Shrunk;
 use super::strand::{Fuzzer, Harvest, Rota};
 use crate::campaign::{LARGEST_BATCH, runnable_forms};
-use crate::check::compare_emulator;
 use crate::check::differential::{Verdict, judge};
-use crate::codec::Isa;
+use crate::check::{compare_emulator, fits_protocol};
+use crate::codec::{Form, Isa};
 use crate::corpus::Coverage;
 use crate::finding::{Case, Disagreement, Finding, Input, Outcome};
 use crate::generate::{self, Inputs};
 use crate::oracle::{Oracle, Stopped};
 use crate::shrink;
-use crate::state::{Choices, Vector};
+use crate::state::{Choices, MODE, Register, Vector};
 use crate::symbolic::Semantics;
 
 /// The batch that the clock cuts short is lost, so they start small and grow.
@@ -86,6 +86,12 @@ impl Fuzzer for Translation<'_> {
     }
 }
 
+pub fn emulated_forms<'a>(semantics: &'a Semantics<'a>) -> Vec<&'a Form> {
+    let mut forms = runnable_forms(semantics);
+    forms.retain(|form| !generate::uses_memory(form) && fits_protocol(semantics, form));
+    forms
+}
+
 /// An emulator, on one instruction at a time.
 pub struct Emulation<'a> {
     semantics: &'a Semantics<'a>,
@@ -101,7 +107,7 @@ impl<'a> Emulation<'a> {
         Emulation {
             semantics,
             oracle,
-            rota: Rota::new(semantics.isa(), runnable_forms(semantics)),
+            rota: Rota::new(semantics.isa(), emulated_forms(semantics)),
             dice: Rng::with_seed(seed),
             shrunk: Shrunk::default(),
             size: FIRST_BATCH,
@@ -118,7 +124,9 @@ impl Fuzzer for Emulation<'_> {
             let mut program = generate::random_program(semantics, &[form], 1, &mut self.dice)?;
             // The emulator makes its own.
             program.choices = Choices::default();
-            Some((place, program.to_vector(&isa.target().processor)))
+            let mut vector = program.to_vector(&isa.target().processor);
+            vector.init.remove(&Register::Scalar(MODE));
+            Some((place, vector))
         };
         let (places, vectors): (Vec<usize>, Vec<Vector>) = (0..size).filter_map(case).unzip();
         let mut outcomes = compare_emulator(semantics, oracle, &vectors)?;

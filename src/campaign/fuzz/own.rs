@@ -8,9 +8,9 @@ use fastrand::Rng;
 use super::strand::{Fuzzer, Harvest, Rota};
 use crate::campaign::{runnable_forms, shrunk_execution, shrunk_round_trip};
 use crate::check::{self, Engine, RoundTrip};
-use crate::codec::{Inst, Isa, MOST_WORDS};
+use crate::codec::{Form, Inst, Isa, MOST_WORDS};
 use crate::finding::{Disagreement, Finding, Outcome};
-use crate::generate::{self, Dice, Style};
+use crate::generate::{self, Dice, Program, Style};
 use crate::symbolic::Semantics;
 
 /// A batch takes some tens of milliseconds, which is how late a campaign can end.
@@ -21,6 +21,10 @@ const PROGRAMS: usize = 64;
 const FLIPS: usize = 48;
 /// Of the programs; the others are a single instruction.
 const ONE_MIXED_IN: u32 = 4;
+/// For each form of an opcode that may be what is wrong in a longer program.
+const TRIES_ALONE: usize = 32;
+/// Of the tries that fail. On R600 they may have companions of their own.
+const SHRINKS_ALONE: usize = 8;
 
 /// Shrinking is slow, so a disagreement like an earlier one is taken for a hit of its finding.
 #[derive(Default)]
@@ -36,7 +40,10 @@ impl Shrunk {
             self.0.insert(found.cause.clone(), shrink()?);
         }
         let mut finding = self.0[&found.cause].clone();
-        finding.disagreement.opcodes = found.opcodes;
+        // Any more are the bystanders that shrinking removes.
+        if found.opcodes.len() <= finding.disagreement.opcodes.len() {
+            finding.disagreement.opcodes = found.opcodes;
+        }
         Some(finding)
     }
 }
@@ -119,6 +126,42 @@ impl<'a> Programs<'a> {
     }
 }
 
+fn compare(semantics: &Semantics<'_>, program: &Program) -> Outcome {
+    let (code, start) = (&program.code, &program.machine);
+    check::compare_engines(semantics, Engine::Interp, code, start, &program.choices)
+}
+
+/// A program may need several instructions to reach the faulty one, or to show its result. If one
+/// of its opcodes also fails alone, that is the finding.
+fn blame(
+    semantics: &Semantics<'_>,
+    forms: &[&Form],
+    program: &Program,
+    dice: &mut Rng,
+) -> Option<Finding> {
+    let shrunk = |program: &Program| shrunk_execution(semantics, Engine::Interp, program);
+    let is_alone = |finding: &Finding| finding.disagreement.opcodes.len() == 1;
+    let whole = shrunk(program)?;
+    if is_alone(&whole) {
+        return Some(whole);
+    }
+    let is_suspect = |form: &&Form| {
+        whole
+            .disagreement
+            .opcodes
+            .iter()
+            .any(|id| *id == form.opcode.id)
+    };
+    let suspects: Vec<&Form> = forms.iter().copied().filter(is_suspect).collect();
+    let alone = (suspects.iter().cycle().take(TRIES_ALONE * suspects.len()))
+        .filter_map(|&form| generate::random_program(semantics, &[form], 1, dice))
+        .filter(|program| matches!(compare(semantics, program), Outcome::Disagreed(_)))
+        .take(SHRINKS_ALONE)
+        .filter_map(|program| shrunk(&program))
+        .find(is_alone);
+    Some(alone.unwrap_or(whole))
+}
+
 impl Fuzzer for Programs<'_> {
     fn batch(&mut self) -> Result<Harvest> {
         let semantics = self.semantics;
@@ -130,9 +173,8 @@ impl Fuzzer for Programs<'_> {
                 None => generate::mixed_program(semantics, &self.rota.forms, &mut self.dice),
             };
             let Some(program) = program else { continue };
-            let (code, start) = (&program.code, &program.machine);
-            let shrink = || shrunk_execution(semantics, Engine::Interp, &program);
-            match check::compare_engines(semantics, Engine::Interp, code, start, &program.choices) {
+            let mut shrink = || blame(semantics, &self.rota.forms, &program, &mut self.dice);
+            match compare(semantics, &program) {
                 Outcome::Declined(_) => {
                     harvest.tally.unsupported += 1;
                     continue;

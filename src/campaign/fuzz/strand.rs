@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHasher;
 
-use super::against_oracle::{Emulation, Translation};
+use super::against_oracle::{Emulation, Translation, emulated_forms};
 use super::own::{Programs, RoundTrips};
 use crate::campaign::runnable_forms;
 use crate::codec::{Form, Isa, MAIN_CLAUSE};
@@ -83,7 +83,7 @@ pub fn plan<'a>(
             if is_gcn && (can.assemble || can.disassemble) {
                 checks.push((semantics, Check::Translation(oracle)));
             }
-            if can.execute && can_run() {
+            if can.execute && !emulated_forms(semantics).is_empty() {
                 checks.push((semantics, Check::Emulation(oracle)));
             }
         }
