@@ -138,12 +138,18 @@ impl<'a> Interview<'a> {
         {
             return Observation::Sign(sign);
         }
+        let named = self.form_called(mnemonic);
+        let is_of_other_unit =
+            |inst: &Inst<'_>| named.is_some_and(|form| unit(form) != unit(inst.form));
         let cause = match (self.decode_error(bytes), printed) {
             (_, Ok(printed)) if printed.form.is_vector_nop() => loose_nop(),
             (DecodeError::Illegal { inst, .. }, Ok(printed))
                 if inst.opcode() != printed.opcode() =>
             {
                 no_instruction(printed.form)
+            }
+            (DecodeError::Illegal { inst, .. }, Err(_)) if is_of_other_unit(&inst) => {
+                no_instruction(named.expect("it has a unit"))
             }
             (DecodeError::Illegal { inst, violation }, printed) => {
                 let culprit = Culprit::of(&inst);
@@ -175,7 +181,7 @@ impl<'a> Interview<'a> {
                 Cause::new(Severity::Medium, TRUNCATED, key)
             }
             (DecodeError::Undecodable { .. }, Ok(printed)) => no_instruction(printed.form),
-            (DecodeError::Undecodable { .. }, Err(_)) => match self.form_called(mnemonic) {
+            (DecodeError::Undecodable { .. }, Err(_)) => match named {
                 Some(form) if form.mnemonic == mnemonic => no_instruction(form),
                 Some(form) => foreign_form(form, mnemonic),
                 None => return self.foreign_opcode(&input, mnemonic),

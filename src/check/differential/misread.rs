@@ -52,7 +52,10 @@ impl<'a> Interview<'a> {
         if let Some(cause) = needs_literal.then(|| inlined(theirs)).flatten() {
             return Ok(cause);
         }
-        if let Some((edit, own)) = excess {
+        // A modifier of the opcode's own can change how many registers it takes, and is not at fault.
+        let is_resizing =
+            |name| reject.rule() == Some("register-count") && theirs.form.slot(name).is_some();
+        if let Some((edit, own)) = excess.as_ref().filter(|(edit, _)| !is_resizing(&edit.name)) {
             let differences = own.differences(theirs);
             match &differences[..] {
                 [] if edit.asks_nothing => {
@@ -71,7 +74,7 @@ impl<'a> Interview<'a> {
                         return Ok(cause);
                     }
                 }
-                _ => return Ok(stray_modifier(&edit.name, reject, &own, theirs)),
+                _ => return Ok(stray_modifier(&edit.name, reject, own, theirs)),
             }
         }
         // Constants are read alike in every format.

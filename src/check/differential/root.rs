@@ -22,8 +22,8 @@ const GARBLED_FAMILY: usize = 2;
 const SCALAR_MOVE: &str = "s_mov_b32";
 /// No inline constant, and other bits in each type of float.
 const TELLING_FLOAT: &str = "1.5";
-/// Zero is the same in either word of a 64-bit operand, and one is not.
-const ZERO_AND_ONE: [&str; 2] = ["lit(0x0)", "lit(0x1)"];
+/// On an f64 it is the upper word, so the inline constant that looks the same has another value.
+const TELLING_LITERAL: &str = "lit(0x1)";
 
 #[derive(Clone, Copy)]
 enum Lead {
@@ -97,8 +97,8 @@ fn with_other_constants(isa: &Isa, sign: &Sign<'_>) -> Vec<Input> {
         let with = |constant| with_piece(&text, &place, constant);
         match &text[place.clone()] {
             _ if culprit.is_some_and(|at| !place.contains(&at)) => None,
-            zero if zero == ZERO_AND_ONE[0] => Some(Input::Bytes(
-                isa.parse(&with(ZERO_AND_ONE[1])).ok()?.bytes(),
+            forced if forced.starts_with("lit(") => Some(Input::Bytes(
+                isa.parse(&with(TELLING_LITERAL)).ok()?.bytes(),
             )),
             piece => is_number(piece).then(|| Input::Text(with(TELLING_FLOAT))),
         }
