@@ -81,10 +81,10 @@ fn each_is_what_its_cases_give() {
     }
 }
 
-/// LLVM 22 takes these for GFX9's `v_fma_mix`. To the spec, the second is an illegal image instruction.
+/// LLVM 22 takes these for GFX9's `v_fma_mix`. To the spec, the second is an illegal image.
 #[test]
 fn bytes_that_are_taken_for_another_format_are_one_finding() {
-    let lines = "[0x00,0x40,0xa0,0xd3,0x00,0x00,0x00,0x00]
+    let lines = "[0x00,0x80,0xa1,0xd3,0x00,0x30,0x00,0x04,0x00,0x00,0x00,0x00]
         [0x10,0x40,0xa0,0xd3,0x00,0x30,0x08,0x10,0x00,0x04,0x08,0x0c]";
     let oracle = llvm::program("llvm-mc");
     let arguments = ["diff", "--json", "--mcpu=gfx1200", "--oracle", &oracle];
