@@ -262,6 +262,14 @@ fn diff_gives_the_weightiest_verdict_of_several_oracles() {
 }
 
 #[test]
+fn diff_takes_a_line_of_illegal_or_cut_off_bytes_for_one_case() {
+    let lines = "0xd1,0x02,0x06,0x7e,0x44,0x33,0x22,0x11\n0x05,0xff,0x04,0x81\n0x00,0x00,0x80,0xbf";
+    let records = diff(&with_fake("serve"), &[], lines).exits(0).records();
+    let numbers = Vec::from_iter(records.iter().map(|record| &record["line"]));
+    assert_eq!(numbers, [1, 2, 3]);
+}
+
+#[test]
 fn diff_goes_on_after_a_line_that_it_cannot_read() {
     let outcome = diff(
         &with_fake("serve"),

@@ -29,6 +29,8 @@ impl Case {
 
 /// The bytes that are tried where the spec knows no instruction.
 const LONGEST_GUESS: usize = 12;
+/// The longest instruction.
+const LONGEST_CASE: usize = 20;
 /// An empty block, which keeps the bytes before it from running on into those after it.
 const BREAK: &str = "[]";
 
@@ -82,16 +84,31 @@ fn one_block(text: &str) -> Result<Input, String> {
     }
 }
 
+/// Whether its lines have one length, as those of a dump do. Others are likely one case each.
+fn has_rows(run: &Run) -> bool {
+    let first = run.length_of_line_at(0).unwrap_or(0).max(1);
+    let mut starts = (0..=run.bytes.len() - first).step_by(first);
+    run.bytes.len() >= 2 * first && starts.all(|start| run.length_of_line_at(start) == Some(first))
+}
+
 /// Where the spec ends each instruction.
 fn cut(isa: &Isa, run: &Run, cases: &mut Vec<Case>) {
     let (mut line_at, mut start) = (run.line_finder(), 0);
+    let has_rows = has_rows(run);
     while start < run.bytes.len() {
         let rest = &run.bytes[start..];
-        let (size, step) = match isa.decode_in(MAIN_CLAUSE, rest) {
-            Ok(inst) | Err(DecodeError::Illegal { inst, .. }) => (inst.size(), inst.size()),
-            Err(DecodeError::Truncated { .. }) => (rest.len(), rest.len()),
+        let own_line = run
+            .length_of_line_at(start)
+            .filter(|length| !has_rows && *length <= LONGEST_CASE);
+        // The oracle may end an illegal instruction elsewhere than the spec does.
+        let is_amiss =
+            |length: &usize| *length >= 4 && isa.decode_in(MAIN_CLAUSE, &rest[..*length]).is_err();
+        let (size, step) = match (own_line.filter(is_amiss), isa.decode_in(MAIN_CLAUSE, rest)) {
+            (Some(length), _) => (length, length),
+            (_, Ok(inst) | Err(DecodeError::Illegal { inst, .. })) => (inst.size(), inst.size()),
+            (_, Err(DecodeError::Truncated { .. })) => (rest.len(), rest.len()),
             // The oracle may know it, at any length. A short line is taken for one instruction.
-            Err(DecodeError::Undecodable { .. }) => match run.length_of_line_at(start) {
+            (_, Err(DecodeError::Undecodable { .. })) => match run.length_of_line_at(start) {
                 Some(length @ 4..=LONGEST_GUESS) => (length, length),
                 _ => (rest.len().min(LONGEST_GUESS), 4),
             },
