@@ -53,10 +53,11 @@ pub fn vector_of(target: &Target, execution: &Execution) -> Vector {
 pub fn fits_protocol(semantics: &Semantics<'_>, form: &Form) -> bool {
     let is_beyond = |place: &Place| {
         use Place::{Arrives, FlatScratch, Halt, Size, State, Waits};
-        matches!(
-            place,
-            State(_) | FlatScratch | Halt | Arrives | Waits | Size(_)
-        )
+        match place {
+            // R600's is what an instruction knows of its group, and starts afresh.
+            State(_) => !semantics.isa().is_r600(),
+            _ => matches!(place, FlatScratch | Halt | Arrives | Waits | Size(_)),
+        }
     };
     semantics.meaning(form).is_ok_and(|meaning| {
         let mut writes = meaning.writes.iter();
@@ -94,7 +95,7 @@ fn plan(semantics: &Semantics<'_>, vector: &Vector) -> Result<Execution, String>
     let (code, choices) = (vector.code.clone(), Choices::default());
     let is_sayable =
         |inst: &Inst<'_>| fits_protocol(semantics, inst.form) && has_plain_operands(inst);
-    if !instructions(semantics.isa(), &code).iter().all(is_sayable) {
+    if vector.program || !instructions(semantics.isa(), &code).iter().all(is_sayable) {
         return Err("the protocol does not carry all the state that this uses".to_owned());
     }
     let mut start = vector.start().waves.swap_remove(0);

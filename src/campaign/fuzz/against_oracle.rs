@@ -88,6 +88,7 @@ impl Fuzzer for Translation<'_> {
 
 pub fn emulated_forms<'a>(semantics: &'a Semantics<'a>) -> Vec<&'a Form> {
     let mut forms = runnable_forms(semantics);
+    forms.retain(|form| form.is_half() || form.clause == semantics.isa().executable_clause());
     forms.retain(|form| !generate::uses_memory(form) && fits_protocol(semantics, form));
     forms
 }
