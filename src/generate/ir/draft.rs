@@ -130,6 +130,8 @@ impl<'a> Draft<'a> {
         };
         let result = self.emit(Op::Integer(op), &operands);
         self.perhaps_flag(match op {
+            // No term is wide enough to say whether this overflows.
+            Mul if width(&a.ty) > 64 => &[],
             Add | Sub | Mul | Shl => &[Flags::NUW, Flags::NSW],
             LShr | AShr => &[Flags::EXACT],
             Or => &[Flags::DISJOINT],
