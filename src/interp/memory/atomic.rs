@@ -94,12 +94,16 @@ impl Atomic {
             std::mem::swap(&mut data, &mut other);
         }
         let reads_whole = share::reads_whole(access);
+        let is_barrier = access.name.contains("barrier_arrive");
         Ok(each_lane(move |frame, port, lane, target| {
             port.reads_whole = reads_whole;
             let [data, other] = [&data, &other].map(|rows| frame.lane_value(rows, lane));
             let operands = Operands::with_data(frame, target.space, data, other);
             let new = |old| (self.new)(Operands { old, ..operands });
-            let old = port.update(target, self.size, new)?;
+            let old = match is_barrier {
+                true => port.update_low(target, new)?,
+                false => port.update(target, self.size, new)?,
+            };
             frame.set_lane_value(&result, lane, old);
             Ok(())
         }))
@@ -134,5 +138,5 @@ fn arrive(old: u64, arrivals: u64, width: u32) -> u64 {
     if width != 32 && state >> (width - 1) & 1 != 0 {
         state = state & !count | old >> 32 & 0xffff;
     }
-    old & !low | state
+    state
 }

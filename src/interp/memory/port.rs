@@ -135,6 +135,15 @@ impl<'w> Port<'w> {
         Ok(old)
     }
 
+    /// Gives two dwords of a data share, and replaces only the first. The second may be partly out of
+    /// range, so writing back the 0 that it then reads as would clear the rest.
+    pub fn update_low(&mut self, target: Target, new: impl Fn(u64) -> u64) -> Result<u64, Failure> {
+        self.require_alignment(target, 8)?;
+        let old = self.read_wide(target, 0, 8)?;
+        self.write(target, 0, 4, new(old) as u32)?;
+        Ok(old)
+    }
+
     /// As an atomic does, unless a buffer's range check has dropped it.
     #[inline]
     pub fn require_alignment(&self, target: Target, size: u32) -> Result<(), Failure> {

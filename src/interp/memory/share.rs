@@ -269,7 +269,8 @@ fn from_second_address(access: &mut Access<'_>, name: &str) -> Translated {
     })
 }
 
-/// Its address has 16 bits, and is aligned by force.
+/// Each dword of the data whose top bit is set is written without that bit, and no other is written.
+/// The address has 16 bits, and is aligned by force. RDNA3 §16.15.
 fn exchange_conditionally(access: &mut Access<'_>) -> Translated {
     let (result, data) = (access.rows("result")?, access.rows("data")?);
     let size = 4 * data.len() as u32;
@@ -279,10 +280,13 @@ fn exchange_conditionally(access: &mut Access<'_>) -> Translated {
     let transfer = each_lane(move |frame, port, lane, target| {
         port.reads_whole = reads_whole;
         let mut olds = [0; 2];
-        for ((old, rows), offset) in olds.iter_mut().zip(data.chunks(2)).zip([0, 8]) {
-            let data = frame.lane_value(rows, lane);
+        for (old, offset) in olds.iter_mut().zip((0..size).step_by(8)) {
             *old = port.read_wide(target, offset, 8)?;
-            port.write_wide(target, offset, 8, exchange_marked(*old, data))?;
+        }
+        for (row, offset) in data.iter().zip((0..size).step_by(4)) {
+            if let marked @ 0x8000_0000.. = frame.lane(*row, lane) {
+                port.write(target, offset, 4, marked & 0x7fff_ffff)?;
+            }
         }
         for (rows, old) in result.chunks(2).zip(olds) {
             frame.set_lane_value(rows, lane, old);
@@ -290,10 +294,4 @@ fn exchange_conditionally(access: &mut Access<'_>) -> Translated {
         Ok(())
     });
     access.emit(bounds.counted(), addressing, transfer)
-}
-
-/// Each dword of the data whose top bit is set replaces the old one, without that bit.
-fn exchange_marked(old: u64, data: u64) -> u64 {
-    let chosen = (data >> 31 & 0x1_0000_0001) * u64::from(u32::MAX);
-    old & !chosen | data & chosen & 0x7fff_ffff_7fff_ffff
 }

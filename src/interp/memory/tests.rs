@@ -3,7 +3,7 @@
 use crate::interp::tests::{NO_LIMIT, isa, wave};
 use crate::interp::{Runner, Settings, Workgroup};
 use crate::state::{
-    Choices, FLAT_SCRATCH, Global, M0, Machine, SCRATCH_BASE, SHARED_APERTURE, Stop,
+    Choices, EXEC, FLAT_SCRATCH, Global, M0, Machine, SCRATCH_BASE, SHARED_APERTURE, Stop,
 };
 
 const DATA: u64 = 0x1000;
@@ -74,6 +74,50 @@ fn a_misaligned_atomic_faults_only_where_low_bits_count() {
         ),
         None
     );
+}
+
+/// One lane runs with `data` from v4 on, and an LDS of `size` bytes of 0xfc, which M0 allows it.
+fn lds_after(mcpu: &str, text: &str, data: &[u32], size: usize) -> Vec<u8> {
+    let isa = isa(mcpu, "");
+    let mut machine = Machine::of([wave(&isa)]);
+    machine.lds = vec![0xfc; size];
+    let wave = &mut machine.waves[0];
+    wave.set_pair(EXEC, 1);
+    wave.scalars[usize::from(M0)] = size as u32;
+    for (register, value) in (4..).zip(data) {
+        wave.vectors.insert(register, [*value; _]);
+    }
+    let code = isa.assemble_all(text).unwrap();
+    crate::interp::run(&isa, &code, &mut machine, &Choices::default(), NO_LIMIT).unwrap();
+    machine.lds
+}
+
+#[test]
+fn a_dword_partly_in_range_is_left_alone_by_an_opcode_that_does_not_write_it() {
+    const MARK: u32 = 1 << 31;
+    let wide = "ds_condxchg32_rtn_b128 v[5:8], v2, v[4:7] offset:1";
+    assert_eq!(lds_after("gfx810", wide, &[0; 4], 1), [0xfc]);
+    assert_eq!(
+        lds_after("gfx810", wide, &[1, MARK | 2, MARK | 3, 4], 13),
+        [0xfc, 0xfc, 0xfc, 0xfc, 2, 0, 0, 0, 3, 0, 0, 0, 0xfc]
+    );
+
+    // On GFX11 the first dword reads as 0 too.
+    let narrow = "ds_condxchg32_rtn_b64 v[6:7], v2, v[4:5]";
+    for mcpu in ["gfx900", "gfx1100", "gfx1200"] {
+        assert_eq!(lds_after(mcpu, narrow, &[1, 2], 6), [0xfc; 6], "{mcpu}");
+        let lds = lds_after(mcpu, narrow, &[1, MARK | 2], 6);
+        assert_eq!(lds, [0xfc, 0xfc, 0xfc, 0xfc, 2, 0], "{mcpu}");
+    }
+
+    for arrive in [
+        "ds_atomic_barrier_arrive_rtn_b64 v[6:7], v2, v[4:5]",
+        "ds_atomic_async_barrier_arrive_b64 v2",
+    ] {
+        // The count's top bit is set, so it starts again from a dword that reads as 0.
+        let lds = lds_after("gfx1250", arrive, &[1, 0], 6);
+        assert_eq!(lds, [0, 0, 0, 0xe0, 0xfc, 0xfc], "{arrive}");
+    }
 }
 
 #[test]
