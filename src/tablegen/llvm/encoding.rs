@@ -46,8 +46,7 @@ impl Layout {
     /// The first `length` bits of the record's `Inst`, over operands of these names.
     pub(super) fn new(record: &Record, operands: &[&str], length: usize) -> Result<Layout> {
         let read = |text: &str| {
-            // LLVM's emitter leaves an unset bit zero. The last shows by its name when it is unset.
-            if let "0" | "1" | "?" | "SOffsetEn" = text {
+            if text == "1" || text == "0" || is_unset(text) {
                 return Some(Bit::Fixed(text == "1"));
             }
             let (name, index) = match text.strip_suffix('}') {
@@ -65,7 +64,7 @@ impl Layout {
             );
             Problem::unsupported(message)
         };
-        let bits = (record.items("Inst").rev().take(length))
+        let bits = (bits_of(record.field("Inst")).into_iter().rev().take(length))
             .map(|text| read(text).ok_or_else(|| unreadable(text)));
         let bits = bits.collect::<Result<Vec<Bit>>>()?;
         if bits.len() != length || length == 0 {
@@ -102,6 +101,24 @@ impl Layout {
         };
         self.0.chunks(8).map(byte).collect()
     }
+}
+
+/// LLVM's emitter leaves such a bit zero. An expression or one of SMEM's own fields shows in its
+/// place only where TableGen found no value for it.
+fn is_unset(bit: &str) -> bool {
+    bit.starts_with(['?', '!']) || bit == "SOffsetEn" || bit.starts_with("Offset{")
+}
+
+/// Of `{ a, b }`, where a bit may be an expression with commas of its own.
+fn bits_of(list: &str) -> Vec<&str> {
+    let inside = list.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+    let mut depth = 0;
+    let is_separator = |c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == ',' && depth == 0
+    };
+    let bits = inside.unwrap_or_default().split(is_separator);
+    bits.map(str::trim).filter(|bit| !bit.is_empty()).collect()
 }
 
 impl Encoding {
@@ -147,5 +164,17 @@ impl Encoding {
 
     pub fn encode(&self, output: u64, inputs: &[u64]) -> Vec<u8> {
         self.layout.encode(&[inputs, &[output]].concat())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expression_is_one_bit() {
+        let bits = bits_of("{ !if(!and(A, 0), { b{1}, b{0} }, ?){1}, x{3}, 1 }");
+        assert_eq!(bits[1..], ["x{3}", "1"]);
+        assert!(is_unset(bits[0]) && !is_unset(bits[1]));
     }
 }
