@@ -410,10 +410,7 @@ fn memory(
     let pointer = matches!(address.ty, Type::Int(_))
         .then(|| d.cast(Cast::IntToPtr, address, &Type::Pointer(space)))?;
     let access = Access {
-        alignment: name
-            .starts_with("atomic")
-            .then_some(None)
-            .unwrap_or(Some(alignment.into())),
+        alignment: (!name.starts_with("atomic")).then(|| alignment.into()),
         ordering: name.starts_with("atomic").then(|| "monotonic".to_owned()),
         ..Access::default()
     };

@@ -275,7 +275,7 @@ impl Run<'_> {
             Op::Call(Rint | NearbyInt | RoundEven, _) => integral(t, Rounding::NearestEven),
             Op::Call(Round, _) => {
                 let half = Term::constant(
-                    mask(format.exponent_bits() - 1) - 1 << format.mantissa_bits(),
+                    (mask(format.exponent_bits() - 1) - 1) << format.mantissa_bits(),
                     width,
                 );
                 let sign = t.sign(a);

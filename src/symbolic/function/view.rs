@@ -125,8 +125,8 @@ impl Inputs for View<'_, '_, '_> {
             let simplified = (term.width() == 1).then(|| self.simplified(terms, term))?;
             (simplified != term).then_some(simplified)
         });
-        let parts = terms.reachable(&[term]).into_iter().map(|(part, _)| part);
-        let last = parts.filter(|part| part.width() == 1).next_back();
+        let mut parts = terms.reachable(&[term]).into_iter().map(|(part, _)| part);
+        let last = parts.rfind(|part| part.width() == 1);
         self.undecided = last.filter(|last| self.simplified(terms, *last) == *last);
         term
     }
