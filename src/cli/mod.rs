@@ -107,7 +107,7 @@ impl Status {
 
 /// Runs the `wavecheck` program on the arguments of this process.
 pub fn main() -> ExitCode {
-    let status = match Arguments::try_parse_from(std::env::args_os().map(with_two_dashes)) {
+    let status = match Arguments::try_parse_from(arguments()) {
         Ok(Arguments { command, global }) => dispatch(command, &global),
         // Not left to clap, which would have every command hash the spec.
         Err(error) if error.kind() == ErrorKind::DisplayVersion => doctor::print_version(),
@@ -165,6 +165,15 @@ fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
     clap_complete::generate(shell, &mut Arguments::command(), "wavecheck", &mut script);
     io::stdout().write_all(&script)?;
     Ok(Status::Clean)
+}
+
+/// What follows `--` is for another tool, and stays as it is.
+fn arguments() -> Vec<OsString> {
+    let mut all = std::env::args_os().peekable();
+    let own = std::iter::from_fn(|| all.next_if(|argument| argument != "--"));
+    let mut arguments = Vec::from_iter(own.map(with_two_dashes));
+    arguments.extend(all);
+    arguments
 }
 
 /// LLVM's tools spell these with one dash, and their users' fingers do too.

@@ -49,7 +49,8 @@ pub fn run(
     Runner::new(isa, code, 0, choices, Settings::unchecked(max_steps)).run_machine(machine)
 }
 
-/// Whether the form runs when its operands are plain and its modifiers have their defaults.
+/// Whether the form runs when its operands are plain and its modifiers have their defaults. A
+/// message is the one that is modelled.
 pub fn supports(isa: &Isa, form: &Form) -> bool {
     if isa.is_r600() {
         return r600::supports(form);
@@ -74,6 +75,7 @@ pub fn supports(isa: &Isa, form: &Form) -> bool {
                 .and_then(|selector| inst.with_value(&slot.name, selector))
                 .unwrap_or(inst)
         });
+    let inst = (inst.with_value("message", scalar::FREES_VECTOR_REGISTERS)).unwrap_or(inst);
     let layout = &mut Layout::new(isa.target().wave_size);
     program::translate(context, false, layout, &[inst], 0).is_ok()
 }

@@ -164,6 +164,19 @@ pub struct Step {
     pub bytes: String,
 }
 
+impl Step {
+    /// Those of a machine's step, without what only names an encoding.
+    pub fn mnemonics(&self) -> impl Iterator<Item = String> {
+        const ENCODINGS: [&str; 4] = ["_dpp", "_sdwa", "_e32", "_e64"];
+        let words = (self.text.split(" :: ")).filter_map(|it| it.split_whitespace().next());
+        let names = words.filter(|word| word.starts_with(char::is_alphabetic));
+        names.map(|name| {
+            let stem = (ENCODINGS.iter()).fold(name, |name, end| name.trim_end_matches(end));
+            stem.replace("v_dual_", "v_")
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Number {
     /// The lowest first.

@@ -71,7 +71,8 @@ fn coverage_says_what_is_modelled_and_why_the_rest_is_not() {
         (&json!("matrix"), &json!(false))
     );
     for record in &records {
-        let is_only_interpreted = record["class"] == "control" && record["interpreted"] == true;
+        let ends_or_steers = record["class"] == "control" || record["mnemonic"] == "s_trap";
+        let is_only_interpreted = ends_or_steers && record["interpreted"] == true;
         assert!(
             record["semantics"] == record["interpreted"] || is_only_interpreted,
             "{record}"

@@ -78,7 +78,7 @@ fn asm_finds_the_instructions() {
 fn diff_judges_each_instruction() {
     let (sandbox, oracle) = (Sandbox::new(), llvm::program("llvm-mc"));
     let listings = listings();
-    for text in [HEX[1], HEX[3], HEX[7], &listings[0], &listings[1]] {
+    for text in [HEX[2], HEX[3], HEX[7], &listings[0], &listings[1]] {
         let diff = ["diff", "--json", "--mcpu", "gfx900", "--oracle", &oracle];
         let summary = sandbox.run_with_input(&diff, text).exits(0).summary();
         assert_eq!(

@@ -13,7 +13,7 @@ use crate::generate::ir::{Repertoire, Wrapper, of_pattern};
 use crate::ir::Function;
 use crate::oracle::Llc;
 use crate::prove::function::Effort;
-use crate::prove::{self, Counterexample, Solver, Verdict};
+use crate::prove::{self, Counterexample, Solver, Step, Verdict};
 use crate::spec::Spec;
 use crate::symbolic::Semantics;
 use crate::tablegen::llvm::Pattern;
@@ -85,7 +85,9 @@ pub fn reach(
         &[&GLOBAL_ISEL[..], &level].concat(),
     ]
     .map(<[&str]>::to_vec);
-    let mut doubt = None;
+    // llc may fold what computes the operands.
+    let mnemonics = example.target_steps.iter().flat_map(Step::mnemonics);
+    let (root, mut doubt) = (mnemonics.filter(|it| is_telling(it)).last(), None);
     for more in &settings[..if repertoire.is_r600 { 2 } else { 4 }] {
         let compiler = base.with_flags(
             base.flags
@@ -104,13 +106,7 @@ pub fn reach(
                 decision.reason.clone().unwrap_or_default(),
             );
             let why = match compiler.miscompile(&case, &decision)? {
-                Some(mut found)
-                    if example
-                        .opcodes
-                        .iter()
-                        .filter(|it| is_telling(it))
-                        .all(|it| found.opcodes.contains(it)) =>
-                {
+                Some(mut found) if root.iter().all(|it| found.opcodes.contains(it)) => {
                     found.title = format!("llc reaches the refuted pattern at {}", proof.location);
                     found.cause = format!("pattern {}", proof.id);
                     return Ok(Some(Reach {
@@ -132,9 +128,10 @@ pub fn reach(
     Ok(doubt.or_else(|| Some(Reach::new(Some(false), reason).with(&base, &functions[0]))))
 }
 
-/// The prover adds moves and control flow of its own around a pattern's instructions.
+/// The prover adds moves, waits and control flow of its own around a pattern's instructions.
 fn is_telling(opcode: &str) -> bool {
-    !opcode.to_lowercase().contains("mov") && !opcode.starts_with("CF_")
+    let is_own = |part| opcode.to_lowercase().contains(part);
+    !["mov", "wait", "v_perm_b32", "cf_"].into_iter().any(is_own)
 }
 
 fn functions(

@@ -13,7 +13,7 @@ use crate::interp::operation::{Operation, Refusal, Translated, implied};
 use crate::state::{EXEC, VCC};
 
 /// MSG_DEALLOC_VGPRS, which a wave sends once it has no more use for them.
-const FREES_VECTOR_REGISTERS: Operand<'static> = Operand::Constant(3);
+pub const FREES_VECTOR_REGISTERS: u32 = 3;
 
 const IF_ZERO: bool = true;
 const UNLESS_ZERO: bool = false;
@@ -21,7 +21,8 @@ const UNLESS_ZERO: bool = false;
 pub fn translate(op: &mut Operation<'_>) -> Translated {
     let frees_registers = op.name == "s_sendmsg"
         && op.since("gfx11")
-        && (op.inputs.iter()).all(|message| message.operand == FREES_VECTOR_REGISTERS);
+        && (op.inputs.iter())
+            .all(|message| message.operand == Operand::Constant(FREES_VECTOR_REGISTERS.into()));
     if only_affects_timing(op.name) || frees_registers {
         return nothing(op);
     }

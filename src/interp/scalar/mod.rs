@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use super::frame::{Frame, SCC};
 use super::operation::{Family, Operation, Refusal, Translated, implied};
 use crate::codec::Operand;
+pub use control::FREES_VECTOR_REGISTERS;
 use operand::{Destination, Source, Word};
 
 pub const FAMILIES: [Family; 7] = [

@@ -38,22 +38,14 @@ impl Replay<'_> {
     pub fn run(&self, terms: &mut Terms) -> Result<Replayed, Stop> {
         let (isa, code) = (self.subject.semantics.isa(), &self.subject.routine.code);
         let start = self.start(terms);
-        let (mut machine, mut target_steps, mut opcodes) = (start.clone(), Vec::new(), Vec::new());
+        let (mut machine, mut target_steps) = (start.clone(), Vec::new());
         let group = Workgroup {
             waves: &mut machine.waves,
             lds: &mut machine.lds,
             gds: &mut machine.gds,
         };
         let (choices, lane) = (Choices::default(), self.lane(terms));
-        let mut observe = |traced: &Traced| {
-            opcodes.extend(
-                traced
-                    .text
-                    .split(" :: ")
-                    .filter_map(|it| Some(it.split(' ').next()?.to_owned())),
-            );
-            target_steps.push(self.step(traced, lane));
-        };
+        let mut observe = |traced: &Traced| target_steps.push(self.step(traced, lane));
         let mut runner = Runner::new(isa, code, 0, &choices, Settings::unchecked(MOST_STEPS));
         let fault = match runner.trace(&mut [group], &machine.global, &mut observe) {
             Ok(_) => None,
@@ -89,6 +81,7 @@ impl Replay<'_> {
             _ => None,
         };
         let [source, target] = difference.map_or([0, 0].map(|it| Number::new(it, 32)), |it| it.1);
+        let mut opcodes = Vec::from_iter(target_steps.iter().flat_map(Step::mnemonics));
         opcodes.sort_unstable();
         opcodes.dedup();
         let processor = &isa.target().processor;
