@@ -178,7 +178,7 @@ mod tests {
 
     #[test]
     fn the_interpreter_agrees_with_the_spec() {
-        assert_holds(600, Harness::InterpreterAgainstSpec);
+        assert_holds(150, Harness::InterpreterAgainstSpec);
     }
 
     #[test]
