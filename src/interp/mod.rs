@@ -75,7 +75,8 @@ pub fn supports(isa: &Isa, form: &Form) -> bool {
                 .and_then(|selector| inst.with_value(&slot.name, selector))
                 .unwrap_or(inst)
         });
-    let inst = (inst.with_value("message", scalar::FREES_VECTOR_REGISTERS)).unwrap_or(inst);
+    let modelled = inst.with_value("in0", scalar::FREES_VECTOR_REGISTERS);
+    let inst = (modelled.filter(|_| inst.opcode() == "s_sendmsg")).unwrap_or(inst);
     let layout = &mut Layout::new(isa.target().wave_size);
     program::translate(context, false, layout, &[inst], 0).is_ok()
 }

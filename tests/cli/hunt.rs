@@ -222,11 +222,11 @@ fn exports_show_the_fault_with_llvm_alone() {
             .exits(0)
             .stdout
     };
+    // The smallest function is `x ^ x`, for which a sound llc would clear v0.
+    let code = shell(&sandbox, &export("llc")).exits(0).stdout;
     assert!(
-        shell(&sandbox, &export("llc"))
-            .exits(0)
-            .stdout
-            .contains("v_or_b32")
+        code.contains("s_setpc") && !code.contains("v0, 0"),
+        "{code}"
     );
     assert!(export("issue").contains("| llc -mtriple=amdgcn-- -mcpu=gfx900"));
 
@@ -253,7 +253,7 @@ fn exports_show_the_fault_with_llvm_alone() {
 
     sandbox.run(&["corpus", "report"]).exits(0);
     let page = std::fs::read_to_string(sandbox.path("findings.html")).unwrap();
-    assert!(page.contains("= xor i32") && page.contains("v_or_b32"));
+    assert!(page.contains("= xor i32") && page.contains("s_setpc"));
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn a_spec_saved_on_windows_reads_the_same() {
     );
     let check = |extra: &[&str]| {
         sandbox
-            .run(&[&["check", "--mcpu", "cypress"], extra].concat())
+            .run(&[&["check", "--mcpu=cypress", "--only=*_INT"], extra].concat())
             .exits(0)
             .stdout
     };

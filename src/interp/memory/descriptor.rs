@@ -242,7 +242,7 @@ impl Buffer {
         }
     }
 
-    /// With `addr64`, which has no stride and no range check.
+    /// With `addr64`, which has no stride and no range check, and wraps at the width of the base.
     pub fn absolute(&self, offset: u64) -> Target {
         let base = self.descriptor.base() + u64::from(self.request.scalar_offset);
         let room = if matches!(self.check, Check::Everything) {
@@ -250,7 +250,7 @@ impl Buffer {
         } else {
             u64::MAX
         };
-        self.at(base.wrapping_add(offset), room)
+        self.at(base.wrapping_add(offset) % (1 << 48), room)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use super::value::{Leaf, Origin};
 use super::{Outcome, Run, integer};
 use crate::ir::{Cast, Flags, FloatOperator, Instruction, Intrinsic, Op, Predicate, Type};
-use crate::term::{FloatOp, Format, Rounding, Term, Terms, mask};
+use crate::term::{FloatOp, Format, Node, Rounding, Term, Terms, mask};
 
 const NEAREST: Term = Rounding::NearestEven.term();
 const NANS: u128 = 0x3;
@@ -187,7 +187,15 @@ impl Run<'_> {
             is(self.t, format, a, DENORMALS),
             self.t.with_sign(Term::zero(a.width()), sign),
         );
-        let flushed = self.t.ite(is_denormal, zero, a);
+        let is_tiny = match (side, self.t.node(a)) {
+            (Side::Output, Some(Node::Float(made))) => {
+                let operands = &made.operands[..made.op.arity()];
+                let is_edge = self.t.rounds_up_to_normal(made.op, made.format, operands);
+                self.t.or(is_denormal, is_edge)
+            }
+            _ => is_denormal,
+        };
+        let flushed = self.t.ite(is_tiny, zero, a);
         Ok(self.either("flush", flushed, a))
     }
 

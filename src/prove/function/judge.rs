@@ -9,7 +9,7 @@ use super::sampling::Sampler;
 use super::{Effort, Subject};
 use crate::prove::{Decision, Solver, Verdict, circuit};
 use crate::smt::{Answer, Model, Query};
-use crate::term::{Float, FloatOp, Node, Term, Terms};
+use crate::term::{FloatOp, Node, Term, Terms};
 
 /// In samples and in their operations: before a proof, in place of one, and after one has failed.
 const GLANCE: [usize; 2] = [100, 100_000];
@@ -22,6 +22,8 @@ const MOST_GUESSES: usize = 8;
 const WAITS: &str = "hazards and wait counts are not checked";
 const ANYWHERE: &str =
     "with a `dereferenceable` argument, it is not checked that the loads stay in its memory";
+const ESTIMATE: &str =
+    "an approximate opcode gives the spec's reference value, which hardware may miss by a little";
 const ALONE: &str = "no other work-item writes what this one reaches, so orderings are not checked";
 
 pub struct Judge<'j> {
@@ -41,6 +43,10 @@ enum Finding {
 
 fn unknown(reason: impl Into<String>) -> Decision {
     Decision::new(Verdict::Unknown, reason)
+}
+
+fn is_approximate(node: Node) -> bool {
+    matches!(node, Node::Float(float) if matches!(float.op, FloatOp::Approximate(_)))
 }
 
 impl<'j> Judge<'j> {
@@ -202,15 +208,6 @@ impl<'j> Judge<'j> {
         };
         let assertion = self.terms.and(premise, claim);
         let nodes = self.terms.reachable(&[assertion]);
-        let is_approximate = |node| {
-            matches!(
-                node,
-                Node::Float(Float {
-                    op: FloatOp::Approximate(_),
-                    ..
-                })
-            )
-        };
         if nodes.iter().any(|(_, node)| is_approximate(*node)) {
             return Answer::Unknown("it depends on the value of an approximate function".into());
         }
@@ -291,12 +288,20 @@ impl<'j> Judge<'j> {
             };
             // Only the predicted result is known to fit none of the IR's choices.
             if replayed.differs && (guess.is_empty() || replayed.is_as_predicted) {
+                if self.needs_first_lane_off(&model, companion) {
+                    return unknown(
+                        "it is wrong if lane 0 is inactive, as no kernel's is at first",
+                    );
+                }
                 let mut decision = Decision::new(Verdict::Refuted, replayed.example.summary());
                 let beside = "it shows only beside an active lane that has other inputs";
                 decision
                     .assumptions
                     .extend(companion.map(|_| beside.to_owned()));
                 decision.assumptions.extend(self.kept_halves(&model));
+                let nodes = self.terms.reachable(&[self.comparison.is_wrong]);
+                let is_estimated = nodes.iter().any(|(_, node)| is_approximate(*node));
+                (decision.assumptions).extend(is_estimated.then(|| ESTIMATE.to_owned()));
                 decision.counterexample = Some(replayed.example);
                 return decision;
             }
@@ -317,6 +322,20 @@ impl<'j> Judge<'j> {
             unconfirmed: alone,
             ..unknown("the interpreter does not confirm a counterexample: it and the spec disagree")
         }
+    }
+
+    /// Whether a kernel's counterexample goes away once lane 0 runs too, on the same inputs.
+    fn needs_first_lane_off(&mut self, model: &Model, companion: Option<&Model>) -> bool {
+        let twin = Replay {
+            subject: self.subject,
+            comparison: &self.comparison,
+            model,
+            companion: Some(model),
+        };
+        let is_alone_in_kernel = self.comparison.call.ids.is_some() && companion.is_none();
+        is_alone_in_kernel
+            && twin.lane(&self.terms) != 0
+            && twin.run(&mut self.terms).is_ok_and(|it| !it.differs)
     }
 
     /// Other inputs for another lane, on which the IR is defined too.

@@ -109,7 +109,7 @@ impl Replay<'_> {
         })
     }
 
-    fn lane(&self, terms: &Terms) -> usize {
+    pub fn lane(&self, terms: &Terms) -> usize {
         self.model.evaluate(terms, self.comparison.call.entry.lane) as usize
     }
 

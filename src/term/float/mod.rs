@@ -191,6 +191,35 @@ impl Terms {
         self.ite(both_negative, reversed, straight)
     }
 
+    /// Whether the operation gives the least normal number, though with an exponent to spare it would
+    /// give less. LLVM leaves it to the target whether such a result is flushed.
+    pub fn rounds_up_to_normal(&mut self, op: FloatOp, format: Format, given: &[Term]) -> Term {
+        let doubled = match op {
+            FloatOp::Mul | FloatOp::Fma => 1..given.len(),
+            FloatOp::Scale | FloatOp::Convert(_) | FloatOp::Div => 0..1,
+            _ => return Term::FALSE,
+        };
+        let (nearest, mut operands) = (Rounding::NearestEven.term(), given.to_vec());
+        let once = self.float(op, format, given, nearest);
+        if let (FloatOp::Mul | FloatOp::Fma, &[a, b, ..]) = (op, given) {
+            // Going by value lets a proof exchange the factors.
+            let is_first = self.float_precedes(a, b);
+            (operands[0], operands[1]) = (self.ite(is_first, b, a), self.ite(is_first, a, b));
+        }
+        for operand in &mut operands[doubled] {
+            *operand = self.float(FloatOp::Add, format, &[*operand; 2], nearest);
+        }
+        let twice = self.float(op, format, &operands, nearest);
+        let [once, twice] = [once, twice].map(|result| self.magnitude(result));
+        let least: u128 = match op {
+            FloatOp::Convert(to) => 1 << to.mantissa_bits(),
+            _ => 1 << format.mantissa_bits(),
+        };
+        let is_least = self.eq(once, Term::constant(least, once.width));
+        let is_tiny = self.ult(twice, Term::constant(2 * least, once.width));
+        self.and(is_least, is_tiny)
+    }
+
     fn are_zeros(&mut self, a: Term, b: Term) -> Term {
         let (a, b) = (self.magnitude(a), self.magnitude(b));
         let either = self.or(a, b);

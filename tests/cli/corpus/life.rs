@@ -5,7 +5,13 @@ use serde_json::Value;
 
 use crate::program::Sandbox;
 
-const CHECK_EDITED: [&str; 6] = ["check", "--json", "--mcpu", "cypress", "--spec", "spec"];
+const CHECK_EDITED: [&str; 5] = [
+    "check",
+    "--json",
+    "--mcpu=cypress",
+    "--only=BF*",
+    "--spec=spec",
+];
 
 fn with_faulty_spec() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -52,10 +58,7 @@ fn a_finding_is_new_then_known_then_fixed_then_regressed() {
         1
     );
     assert_eq!(
-        sandbox
-            .run(&["check", "--json", "--mcpu", "cypress"])
-            .exits(0)
-            .summary()["fixed"],
+        sandbox.run(&CHECK_EDITED[..4]).exits(0).summary()["fixed"],
         1
     );
 }

@@ -146,3 +146,26 @@ fn a_refutation_shows_the_inputs_both_traces_and_both_results() {
         assert!(text.contains(part), "{text}");
     }
 }
+
+#[test]
+fn right_code_that_leans_on_the_hardware_is_not_refuted() {
+    for (flags, function, verdicts) in [
+        ("-mcpu=gfx600", "negative_offset", &["proved"][..]),
+        ("-mcpu=gfx900", "tiny_product", &["proved"]),
+        (
+            "-mcpu=gfx1030 -global-isel",
+            "first_lane",
+            &["proved", "unknown"],
+        ),
+    ] {
+        let records = validate(&data("edges.ll"), &llvm::program("llc"), flags).records();
+        let record = records
+            .iter()
+            .find(|it| it["function"] == function)
+            .unwrap();
+        assert!(
+            verdicts.contains(&record["verdict"].as_str().unwrap()),
+            "{record}"
+        );
+    }
+}

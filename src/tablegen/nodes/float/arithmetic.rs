@@ -128,30 +128,8 @@ impl<'a> Arithmetic<'a> {
         if let FloatOp::Convert(to) = op {
             self.format = to;
         }
-        // LLVM leaves it to the target whether a result that rounds up to the least normal number is
-        // flushed. These do so if it is tiny with an exponent to spare, as twice the result has.
-        let doubled = match op {
-            FloatOp::Mul | FloatOp::Fma => 1..x.len(),
-            FloatOp::Scale | FloatOp::Convert(_) | FloatOp::Div => 0..1,
-            _ => 0..0,
-        };
-        if self.mode.flushes(self.format) && !doubled.is_empty() {
-            if let (FloatOp::Mul | FloatOp::Fma, &[a, b, ..]) = (op, &operands[..]) {
-                // Going by value lets a proof exchange the factors.
-                (operands[0], operands[1]) = (self.greater(a, b), self.lesser(a, b));
-            }
-            for operand in &mut operands[doubled] {
-                *operand = self
-                    .terms
-                    .float(FloatOp::Add, from, &[*operand; 2], NEAREST);
-            }
-            let twice = self.terms.float(op, from, &operands, NEAREST);
-            let [once, twice] = [result, twice].map(|x| self.terms.magnitude(x));
-            let edge = [
-                self.terms.eq(once, self.normals(1)),
-                self.terms.ult(twice, self.normals(2)),
-            ];
-            let is_tiny = self.terms.all(edge);
+        if self.mode.flushes(self.format) {
+            let is_tiny = self.terms.rounds_up_to_normal(op, from, &operands);
             result = self.zero_if(is_tiny, result);
         }
         let result = self.source(result);
