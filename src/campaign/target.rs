@@ -22,7 +22,9 @@ const ROUND_TRIPS: u32 = 12;
 const SCALAR_STATES: u32 = 64;
 const VECTOR_STATES: u32 = 8;
 /// Opcodes that use memory share most of their semantics, and so their cases.
-const MEMORY_STATES: u32 = 8;
+const MEMORY_STATES: u32 = 16;
+/// R600 has two targets, and one fetch or write stands for dozens of formats or operations.
+const R600_TRANSFER_STATES: u32 = 256;
 /// An opcode has so many times as many where it is first met, since it may be on few targets.
 const FIRST_MEETING: u32 = 6;
 /// Where it is met again, it has one in so many of its boundary cases.
@@ -204,8 +206,11 @@ impl TargetCheck<'_> {
         let first = plainest(forms);
         let mut dice = self.dice(&format!("states of {}", first.opcode.id));
         let boundaries = generate::boundary_programs(self.isa(), first, &mut dice);
+        let subject = &self.isa().spec().opcodes()[first.opcode.declaration].subject;
         let states = if generate::uses_memory(first) {
             MEMORY_STATES
+        } else if self.isa().is_r600() && subject == "memory" && !first.clause.contains("alu") {
+            R600_TRANSFER_STATES
         } else if first.opcode.is_vector {
             VECTOR_STATES
         } else {

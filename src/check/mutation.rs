@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::codec::Form;
+use crate::prove::circuit;
 use crate::smt::{self, Answer, Budget, Model};
 use crate::spec::{Computation, Meaning, Place, Request};
 use crate::term::{FloatOp, Node, Term, Terms, mask};
@@ -75,7 +76,7 @@ fn without_arithmetic(terms: &mut Terms, condition: Term) -> Term {
     })
 }
 
-/// True unless z3 proves otherwise.
+/// True unless a solver proves otherwise.
 fn is_ever_true(terms: &Terms, condition: Term) -> bool {
     let (variables, mut dice) = (terms.variables(&[condition]), fastrand::Rng::with_seed(0));
     let mut sample = || {
@@ -84,7 +85,11 @@ fn is_ever_true(terms: &Terms, condition: Term) -> bool {
             .map(|variable| (*variable, dice.u128(..) & mask(variable.width())));
         Model::from_iter(values).evaluate(terms, condition) != 0
     };
-    (0..SAMPLES).any(|_| sample()) || smt::solve(terms, condition, BUDGET) != Answer::Unsat
+    (0..SAMPLES).any(|_| sample())
+        || match circuit::solve(terms, Term::TRUE, condition, Budget::default().small()) {
+            Answer::Unknown(_) => smt::solve(terms, condition, BUDGET) != Answer::Unsat,
+            answer => answer != Answer::Unsat,
+        }
 }
 
 /// All that the meaning asks and gives, each with a label.

@@ -4,7 +4,7 @@
 //! and through the interpreter to confirm a counterexample.
 
 mod addresses;
-mod circuit;
+pub mod circuit;
 mod compile;
 mod fields;
 mod float;

@@ -19,6 +19,8 @@ use crate::tablegen::{self, AddressSpace, Class, Id, Rewrite};
 /// Beyond these, a pattern's variants differ only in their modifiers.
 const VARIANTS_FOR_SEEDS: usize = 4;
 
+const FLOAT_CLASSES: u32 = 10;
+
 /// Nodes that are one intrinsic under another name.
 #[rustfmt::skip]
 const INTRINSICS: &[(&str, Intrinsic)] = &[
@@ -195,7 +197,8 @@ fn emit(d: &mut Draft, op: Op, x: &[&Operand]) -> Option<Operand> {
 }
 
 fn call(d: &mut Draft, intrinsic: Intrinsic, ty: &Type, x: &[&Operand]) -> Option<Operand> {
-    let fits = intrinsic.accepts(ty, &Vec::from_iter(x.iter().map(|&it| it.clone())));
+    let fits = intrinsic.accepts(ty, &Vec::from_iter(x.iter().map(|&it| it.clone())))
+        && (intrinsic != IsFpClass || x[1].bits() < Some(1 << FLOAT_CLASSES));
     fits.then(|| d.call(intrinsic, ty, x))?
 }
 

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::port::Port;
-use super::share::Bounds;
+use super::share::{Bounds, reads_whole};
 use super::target::Target;
 use crate::interp::frame::Frame;
 use crate::interp::operation::{Refusal, Translated};
@@ -29,14 +29,14 @@ fn count_lanes(access: &mut Access<'_>, offset: u32, update: Update) -> Translat
     let mut bounds = Bounds::new(access, 4);
     bounds.is_limited = false;
     let adds_m0 = bounds.space == Space::Lds && access.takes_freedom("counter_base");
-    let result = access.row("result")?;
+    let (result, reads_whole) = (access.row("result")?, reads_whole(access));
     access.emit_action(bounds.counted(), move |frame, targets| {
         let Some(first) = targets.lanes.min() else {
             return Ok(());
         };
         let base = if adds_m0 { frame.word(M0) & 0xffff } else { 0 };
         let (target, mut port) = (bounds.window(frame).target(base + offset), Port::new(frame));
-        port.lane = Some(first as u8);
+        (port.lane, port.reads_whole) = (Some(first as u8), reads_whole);
         let count = targets.lanes.mask().count_ones().into();
         let old = port.update(target, 4, |old| update(old, count))?;
         (targets.lanes).for_each(|lane| *frame.lane_mut(result, lane) = old as u32);

@@ -8,6 +8,8 @@ use crate::term::{Term, Terms};
 
 /// Global memory lies below this many bits of address, and so away from scratch and the apertures.
 pub const POINTER_BITS: u32 = 46;
+/// A page short of 4 GiB, so that the parts of one access cannot wrap around.
+const R600_MEMORY: u128 = (1 << 32) - 4096;
 /// Every target has so much.
 pub const LDS_SIZE: u32 = 32 << 10;
 
@@ -36,7 +38,7 @@ impl World<'_> {
         bytes: u32,
     ) -> Result<Access, String> {
         let (space, width, size) = match (space, self.is_r600) {
-            (1, true) => (Space::Global, 64, 1 << 32),
+            (1, true) => (Space::Global, 64, R600_MEMORY),
             (0 | 1 | 4, false) => (Space::Global, 64, 1 << POINTER_BITS),
             (3, _) => (Space::Lds, 32, u128::from(LDS_SIZE)),
             _ => return Err(format!("an access to address space {space}")),

@@ -151,6 +151,7 @@ fn a_refutation_shows_the_inputs_both_traces_and_both_results() {
 fn right_code_that_leans_on_the_hardware_is_not_refuted() {
     for (flags, function, verdicts) in [
         ("-mcpu=gfx600", "negative_offset", &["proved"][..]),
+        ("-mcpu=cypress", "last_bytes", &["proved"]),
         ("-mcpu=gfx900", "tiny_product", &["proved"]),
         (
             "-mcpu=gfx1030 -global-isel",
@@ -158,11 +159,19 @@ fn right_code_that_leans_on_the_hardware_is_not_refuted() {
             &["proved", "unknown"],
         ),
     ] {
-        let records = validate(&data("edges.ll"), &llvm::program("llc"), flags).records();
-        let record = records
-            .iter()
-            .find(|it| it["function"] == function)
-            .unwrap();
+        let (file, llc) = (data("edges.ll"), llvm::program("llc"));
+        let command = [
+            "validate",
+            "--json",
+            &file,
+            "--function",
+            function,
+            "--llc",
+            &llc,
+            "--",
+        ];
+        let arguments = [&command[..], &Vec::from_iter(flags.split(' '))].concat();
+        let record = &Sandbox::new().run(&arguments).records()[0];
         assert!(
             verdicts.contains(&record["verdict"].as_str().unwrap()),
             "{record}"

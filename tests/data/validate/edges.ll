@@ -18,3 +18,9 @@ define amdgpu_kernel void @first_lane(ptr addrspace(1) %out, i32 %a, i32 %b) {
   store i1 %frozen, ptr addrspace(1) %out
   ret void
 }
+
+; R600's pointers have 32 bits, and no object wraps around.
+define amdgpu_kernel void @last_bytes(<4 x i32> %data, ptr addrspace(1) %out) {
+  store <4 x i32> %data, ptr addrspace(1) %out, align 4
+  ret void
+}
