@@ -45,7 +45,8 @@ fn exchange(
     let (data, result) = (access.row(operand)?, access.row("result")?);
     access.emit_action(Counted::In(Queue::Lds), move |frame, targets| {
         let mut values = [0; MOST_LANES];
-        for lane in targets.lanes {
+        // Of several that give to one, the highest wins, whatever the order of other accesses.
+        for lane in (0..MOST_LANES).filter(|lane| targets.lanes.mask() >> lane & 1 != 0) {
             let partner = partner(frame, lane);
             if gives {
                 values[partner] = frame.lane(data, lane);

@@ -102,9 +102,10 @@ impl Bounds {
 
     /// For an access that is no DS opcode. Compiled code does not set M0 for one, whatever Vega §9.6 says.
     pub fn of_lds(access: &Access<'_>, size: u32, alignment: u32) -> Bounds {
+        let is_counter = matches!(access.name, "ds_append" | "ds_consume");
+        let is_load = access.operand("data").is_none() && !is_counter;
         let is_all_or_nothing = !access.since("gfx12")
-            && (access.takes_freedom("straddling_share")
-                || access.since("gfx11") && access.operand("data").is_none());
+            && (access.takes_freedom("straddling_share") || access.since("gfx11") && is_load);
         Bounds {
             space: Space::Lds,
             is_limited: false,

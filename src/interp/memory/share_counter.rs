@@ -4,7 +4,7 @@ use super::access::Access;
 use super::port::Port;
 use super::share::{Bounds, reads_whole};
 use super::target::Target;
-use crate::interp::frame::Frame;
+use crate::interp::frame::{Failure, Frame};
 use crate::interp::operation::{Refusal, Translated};
 use crate::state::{M0, Space};
 
@@ -73,6 +73,9 @@ fn update_register(
     access.emit_action(bounds.counted(), move |frame, targets| {
         let datum = targets.lanes.min().map_or(0, |lane| frame.lane(data, lane));
         let new = |old| update(old, datum.into());
+        if targets.lanes.mask() == 0 && new(1) != 1 {
+            return Err(Failure::Unmodelled("a swap with no active lane"));
+        }
         let old = Port::new(frame).update(target(frame), size, new)?;
         if bounds.has_one_lane {
             targets.lanes.keep_lowest();
