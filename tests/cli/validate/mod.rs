@@ -178,3 +178,28 @@ fn right_code_that_leans_on_the_hardware_is_not_refuted() {
         );
     }
 }
+
+#[test]
+fn each_reproducer_from_the_hunts_is_refuted() {
+    let folder = project_file("corpus/miscompiles");
+    let files = ["new", "known"].map(|kind| fs::read_dir(format!("{folder}/{kind}")).unwrap());
+    for file in files.into_iter().flatten() {
+        let path = file.unwrap().path().display().to_string();
+        let text = fs::read_to_string(&path).unwrap();
+        let flags = text.lines().next().unwrap().strip_prefix("; llc flags: ");
+        let flags = Vec::from_iter(flags.unwrap().split(' '));
+        // Compiled apart, so that no time goes to shrinking it again.
+        let (sandbox, command) = (
+            Sandbox::new(),
+            ["validate", "--json", &path, "--code=f.o", "--"],
+        );
+        let compiled = Command::new("llc-22")
+            .args([&path, "-filetype=obj", "-o"])
+            .arg(sandbox.path("f.o"))
+            .args(&flags)
+            .status();
+        assert!(compiled.expect("this test needs llc-22").success());
+        let record = &sandbox.run(&[&command[..], &flags].concat()).records()[0];
+        assert_eq!(record["verdict"], "refuted", "{path}: {record}");
+    }
+}
