@@ -24,7 +24,7 @@ const VECTOR_STATES: u32 = 8;
 /// Opcodes that use memory share most of their semantics, and so their cases.
 const MEMORY_STATES: u32 = 16;
 /// R600 has two targets, and one fetch or write stands for dozens of formats or operations.
-const R600_TRANSFER_STATES: u32 = 256;
+const R600_TRANSFER_STATES: u32 = 40;
 /// An opcode has so many times as many where it is first met, since it may be on few targets.
 const FIRST_MEETING: u32 = 6;
 /// Where it is met again, it has one in so many of its boundary cases.

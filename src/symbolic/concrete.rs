@@ -83,6 +83,8 @@ impl<'a> Run<'a> {
         let mut progress = Vec::from_iter(machine.waves.iter().map(start));
         let length = self.code.len() as u64;
         let has_ended = |wave: &Wave| wave.halted || wave.pc >= length;
+        // RDNA4 §5.6: a wave on its own has no barrier.
+        let is_alone = machine.waves.len() == 1;
         loop {
             let running = machine
                 .waves
@@ -94,7 +96,8 @@ impl<'a> Run<'a> {
             };
             let mut is_stuck = true;
             for (index, progress) in progress.iter_mut().enumerate() {
-                while !has_ended(&machine.waves[index]) && progress.waits <= completed {
+                while !has_ended(&machine.waves[index]) && (is_alone || progress.waits <= completed)
+                {
                     self.step(machine, index, progress)?;
                     is_stuck = false;
                 }
