@@ -2,7 +2,9 @@
 
 use super::{Dice, Style, float, instruction, memory, r600, values};
 use crate::codec::{Argument, Form, Inst, Isa};
-use crate::state::{Choices, EXEC, M0, MODE, MOST_LANES, Machine, Register, VCC, Vector, Wave};
+use crate::state::{
+    Choices, EXEC, FLAT_SCRATCH, M0, MODE, MOST_LANES, Machine, Register, VCC, Vector, Wave,
+};
 use crate::symbolic::{Semantics, registers_of};
 
 /// The most combinations of boundary values in one opcode's sweep.
@@ -12,6 +14,8 @@ const SCALAR_SWEEP: usize = 576;
 const FEWEST_MODES: usize = 8;
 /// The bit of MODE with which M0 moves the VGPRs of GFX8 and GFX9.
 const INDEXING_MODE: u32 = 1 << 27;
+/// MODE, and the halves of the scratch base.
+const HARDWARE_REGISTERS: [u32; 4] = [1, 1, 20, 21];
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -71,6 +75,7 @@ pub fn random_program(
         if memory::uses_memory(form) {
             inst = memory::with_addressing(semantics.isa().target(), inst, dice);
         }
+        inst = with_hardware_register(inst, dice).unwrap_or(inst);
         code.extend(inst.standalone(std::array::from_fn(|_| values::word(dice))));
         insts.extend(inst.halves());
     }
@@ -85,6 +90,16 @@ pub fn random_program(
     Some(program)
 }
 
+/// Few of the 64 registers are modelled, and few wide fields are free of reserved bits.
+fn with_hardware_register<'a>(inst: Inst<'a>, dice: &mut impl Dice) -> Option<Inst<'a>> {
+    let signature = &inst.form.signature;
+    let position = signature.iter().position(|it| it.name == "hardware_bits")?;
+    let slot = (inst.form.slots.iter()).find(|slot| slot.parameter == Some(position))?;
+    let widest = dice.pick(&[1, 4, 32]);
+    let field = dice.below(widest) << 11 | dice.below(32) << 6;
+    inst.with_value(&slot.name, field | dice.pick(&HARDWARE_REGISTERS))
+}
+
 fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dice) -> Vec<Wave> {
     let mut wave = Wave::new(isa.target().wave_size);
     let named = insts.iter().flat_map(Inst::arguments);
@@ -93,6 +108,9 @@ fn random_waves(isa: &Isa, insts: &[Inst<'_>], count: usize, dice: &mut impl Dic
     wave.set_pair(VCC, values::lane_mask(dice));
     wave.scalars[usize::from(MODE)] = float::mode(dice);
     wave.scalars[usize::from(M0)] = values::word(dice);
+    if insts.iter().any(|inst| inst.opcode().contains("etreg")) {
+        wave.set_pair(FLAT_SCRATCH, dice.bits());
+    }
     let indexing = random_indexing(isa, insts, &mut wave, dice);
     if let Some(m0) = indexing {
         let further = |register: &Register| further_on(*register, m0);
@@ -149,7 +167,8 @@ fn random_indexing(
     dice: &mut impl Dice,
 ) -> Option<u32> {
     let target = isa.target();
-    if target.descends_from("gfx8") && !target.descends_from("gfx10") && dice.one_in(16) {
+    // Later targets have another use for the bit, which must move nothing.
+    if target.descends_from("gfx8") && dice.one_in(16) {
         wave.scalars[usize::from(MODE)] |= INDEXING_MODE;
         return Some(dice.below(16) << 12 | dice.below(8));
     }

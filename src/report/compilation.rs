@@ -68,9 +68,16 @@ impl<'a> LlcReproducer<'a> {
                     !evidence.listing.is_empty(),
                     "the code that llc gave is not stored"
                 );
-                let check = |line: &String| format!("{prefix}{{LITERAL}}: {}", one_line(line));
-                remarks.extend(evidence.listing.iter().map(check));
-                format!("llc {flags} < %s > %t && not FileCheck --check-prefix={prefix} %s < %t")
+                // The lines must follow each other, since a fix may only add an instruction.
+                let kinds = std::iter::once("").chain(std::iter::repeat("-NEXT"));
+                let check = |(kind, line): (&str, &String)| {
+                    format!("{prefix}{kind}{{LITERAL}}: {}", one_line(line))
+                };
+                remarks.extend(kinds.zip(&evidence.listing).map(check));
+                let instructions = "grep -E '^[[:space:]]+[^[:space:].;]' %t";
+                format!(
+                    "llc {flags} < %s > %t && {instructions} | not FileCheck --check-prefix={prefix} %s"
+                )
             }
         };
         let remarks = String::from_iter(remarks.iter().map(|remark| format!("; {remark}\n")));

@@ -2,8 +2,8 @@ use serde_json::Value;
 
 use crate::program::{Outcome, Sandbox};
 
-fn check_edited(sandbox: &Sandbox, opcodes: &str) -> Outcome {
-    sandbox.run(&["check", "--mcpu=cypress", "--spec=spec", "--only", opcodes])
+fn check_edited(sandbox: &Sandbox, more: &[&str]) -> Outcome {
+    sandbox.run(&[&["check", "--mcpu=cypress", "--spec=spec"], more].concat())
 }
 
 /// Plants a fault, and gives the one finding that it must cause among these opcodes of gfx900.
@@ -129,7 +129,7 @@ fn a_wrong_branch_is_found() {
 fn two_opcodes_with_one_number_are_found_by_z3() {
     let sandbox = Sandbox::new();
     sandbox.edit_spec("r600/integer.isa", "op2 evergreen=81", "op2 evergreen=51");
-    check_edited(&sandbox, "BFREV_INT,NOT_INT").exits(1);
+    check_edited(&sandbox, &[]).exits(1);
     let findings = sandbox.run(&["corpus", "list", "--json"]).records();
     let ambiguity = findings
         .iter()
@@ -145,7 +145,7 @@ fn two_opcodes_with_one_number_are_found_by_z3() {
 fn text_that_does_not_read_back_is_found() {
     let sandbox = Sandbox::new();
     sandbox.edit_spec("r600/integer.isa", "rename LSHR", "name LSHL");
-    check_edited(&sandbox, "LSH*").exits(1);
+    check_edited(&sandbox, &["--only=LSH*"]).exits(1);
     let findings = sandbox.run(&["corpus", "list", "--json"]).records();
     assert!(
         findings

@@ -58,7 +58,7 @@ fn a_finding_is_new_then_known_then_fixed_then_regressed() {
         1
     );
     assert_eq!(
-        sandbox.run(&CHECK_EDITED[..4]).exits(0).summary()["fixed"],
+        sandbox.run(&CHECK_EDITED[..3]).exits(0).summary()["fixed"],
         1
     );
 }
